@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Prints the path of a Python that has requirements.txt and tfmd, installing them where they are
+# missing: into the active virtual environment, or else into .venv.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+environment=${VIRTUAL_ENV:-$root/.venv}
+python=$environment/bin/python
+
+if [ ! -x "$python" ]; then
+  for candidate in ${PYTHON:-python3.11 python3.12 python3 python} ""; do
+    if [ -z "$candidate" ]; then
+      echo "error: tfmd needs Python 3.11 or 3.12; install one, or name it in PYTHON" >&2
+      exit 1
+    fi
+    supported='import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 13))'
+    "$candidate" -c "$supported" 2>/dev/null && break
+  done
+  echo "Creating $environment" >&2
+  "$candidate" -m venv "$environment"
+fi
+
+stamp=$environment/tfmd-installed
+wanted=$({ echo "$root"; cat "$root/requirements.txt" "$root/pyproject.toml"; } | cksum)
+if [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ]; then
+  echo "Installing into $environment (about 3.5 GB)" >&2
+  "$python" -m pip --version >/dev/null 2>&1 || "$python" -m ensurepip >&2
+  "$python" -m pip install --no-compile -r "$root/requirements.txt" -e "$root" >&2
+  echo "$wanted" >"$stamp"
+fi
+echo "$python"

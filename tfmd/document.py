@@ -1,0 +1,74 @@
+"""The document that every reader, model and scorer shares."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, chain
+from typing import Any
+
+Span = tuple[int, int]
+"""First and last token, counted from 0 over the whole document."""
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """Tokens `start` to `end`, both included. Character offsets exclude their end."""
+
+    start: int
+    end: int
+    text: str = ""
+    score: float | None = None
+    label: str | None = None
+    start_char: int | None = None
+    end_char: int | None = None
+    extra: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
+
+
+@dataclass
+class Document:
+    """Tokenised text with its mentions. `extra` keeps whatever else its record held."""
+
+    doc_key: str
+    sentences: list[list[str]]
+    mentions: list[Mention] = field(default_factory=list)
+    clusters: list[list[Span]] = field(default_factory=list)
+    extra: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def tokens(self) -> list[str]:
+        return list(chain.from_iterable(self.sentences))
+
+    @property
+    def token_count(self) -> int:
+        return sum(map(len, self.sentences))
+
+    @property
+    def sentence_starts(self) -> list[int]:
+        """The document-level index of each sentence's first token."""
+        return list(accumulate(map(len, self.sentences), initial=0))[:-1]
+
+    @property
+    def labels(self) -> set[str]:
+        return {mention.label for mention in self.mentions if mention.label is not None}
+
+    def with_mentions(self, mentions: Iterable[Mention]) -> "Document":
+        """Return a copy with these mentions: in reading order, each once, and with their text."""
+        distinct: dict[tuple[int, int, str], Mention] = {}
+        for mention in mentions:
+            distinct.setdefault((mention.start, mention.end, mention.label or ""), mention)
+        tokens = self.tokens
+        ordered = [
+            m if m.text else replace(m, text=" ".join(tokens[m.start : m.end + 1]))
+            for _, m in sorted(distinct.items())
+        ]
+        return replace(self, mentions=ordered)
+
+    def without_singletons(self) -> "Document":
+        """Return a copy with only the mentions that corefer with another."""
+        chains = [cluster for cluster in self.clusters if len(set(cluster)) > 1]
+        linked = set(chain.from_iterable(chains))
+        mentions = [mention for mention in self.mentions if mention.span in linked]
+        return replace(self, mentions=mentions, clusters=chains)

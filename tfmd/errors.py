@@ -1,0 +1,23 @@
+"""The one exception that users see."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class TfmdError(Exception):
+    """A problem that the user can mend. The message is one line: place, cause and remedy."""
+
+
+def suggest(name: str, valid: Iterable[str]) -> str:
+    """Return the remedy for a misspelt name."""
+    names = sorted(valid)
+    nearest = difflib.get_close_matches(name, names, n=1)
+    if nearest:
+        return f"did you mean '{nearest[0]}'?"
+    return f"choose from {', '.join(names)}" if names else "there are none to choose from"
+
+
+def first_line(error: BaseException) -> str:
+    """Return as much of a library's exception as fits into a one-line message."""
+    lines = str(error).strip().splitlines()
+    return lines[0][:200] if lines else type(error).__name__

@@ -1,0 +1,64 @@
+"""Builds documents from formats that give one token after another."""
+
+from collections import defaultdict
+
+from tfmd.document import Document, Mention, Span
+from tfmd.formats.source import Source
+
+
+class DocumentBuilder:
+    def __init__(self, source: Source, doc_key: str) -> None:
+        self.source = source
+        self.doc_key = doc_key
+        self.token_count = 0
+        self._sentences: list[list[str]] = []
+        self._speakers: list[list[str]] = []
+        self._in_sentence = False
+        self._mentions: list[Mention] = []
+        self._clusters: dict[object, dict[Span, None]] = defaultdict(dict)
+        self._open: dict[str, list[tuple[int, str | None, int]]] = defaultdict(list)
+
+    def add_token(self, word: str, speaker: str = "-") -> None:
+        if not self._in_sentence:
+            self._sentences.append([])
+            self._speakers.append([])
+            self._in_sentence = True
+        self._sentences[-1].append(word)
+        self._speakers[-1].append(speaker)
+        self.token_count += 1
+
+    def end_sentence(self) -> None:
+        self._in_sentence = False
+
+    def add_mention(
+        self, start: int, end: int, label: str | None = None, entity: str | None = None
+    ) -> None:
+        """Without `entity` it is a cluster of its own, which is how dali-md takes mentions."""
+        self._mentions.append(Mention(start, end, label=label))
+        self._clusters[(start, end) if entity is None else entity][start, end] = None
+
+    def open_bracket(self, entity: str, start: int, line: int, label: str | None = None) -> None:
+        self._open[entity].append((start, label, line))
+
+    def close_bracket(self, entity: str, line: int) -> None:
+        """End the entity's innermost open mention at the latest token."""
+        if not self._open[entity]:
+            cause = f"a mention of entity {entity} is closed but was never opened"
+            self.source.flaw(line, cause, "add its opening bracket")
+            return
+        start, label, _ = self._open[entity].pop()
+        if start < self.token_count:
+            self.add_mention(start, self.token_count - 1, label, entity)
+        else:
+            self.source.left_out["mentions of empty nodes alone"] += 1
+
+    def finish(self) -> Document:
+        for entity, brackets in self._open.items():
+            for _, _, line in brackets:
+                cause = f"a mention of entity {entity} is opened but never closed"
+                self.source.flaw(line, cause, "add its closing bracket")
+        clusters = sorted(sorted(spans) for spans in self._clusters.values())
+        document = Document(self.doc_key, self._sentences, clusters=clusters)
+        if any(speaker != "-" for sentence in self._speakers for speaker in sentence):
+            document.extra["speakers"] = self._speakers
+        return document.with_mentions(self._mentions)

@@ -1,0 +1,98 @@
+"""Writing files whole or not at all, locking them, and recognising their content."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from filelock import FileLock, Timeout
+
+from tfmd.errors import TfmdError, first_line
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
+    """Yield a file that takes the place of `path` only when the block ends without an error."""
+    if path.is_dir():
+        raise TfmdError(f"{path}: this is a folder; name a file to write")
+    if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
+        with path.open("wb") as stream:
+            yield stream
+        return
+    target = path.resolve()
+    partial = target.with_name(f".{target.name[:100]}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("wb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        if target.exists():
+            shutil.copymode(target, partial)
+        partial.replace(target)
+    except OSError as error:
+        cause = error.strerror or first_line(error)
+        raise TfmdError(f"{path}: cannot write ({cause}); mend that and run again") from error
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Delete what killed writers left behind. The caller holds the folder's lock."""
+    for partial in folder.glob(".*.partial"):
+        partial.unlink()
+
+
+def set_aside(folder: Path) -> Path:
+    """Rename a folder to the first free `NAME.old-N`, and return that."""
+    names = (folder.with_name(f"{folder.name}.old-{number}") for number in count(1))
+    return folder.rename(next(name for name in names if not name.exists()))
+
+
+def write_json(path: Path, value: Any) -> None:
+    with atomic_write(path) as stream:
+        stream.write(json.dumps(value, indent=1).encode() + b"\n")
+
+
+def read_json(path: Path, remedy: str) -> dict[str, Any]:
+    try:
+        value = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise TfmdError(f"{path}: cannot be read ({first_line(error)}); {remedy}") from error
+    if not isinstance(value, dict):
+        raise TfmdError(f"{path}: expected a JSON object; {remedy}")
+    return value
+
+
+@contextmanager
+def exclusive(path: Path, refusal: str) -> Iterator[None]:
+    """Hold the lock file `path`, or refuse at once. A killed holder leaves it free."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(path).acquire(timeout=0)
+    except Timeout:
+        raise TfmdError(refusal) from None
+    with held:
+        yield
+
+
+def file_digest(*paths: Path) -> str:
+    """Return the SHA-256 of the files' bytes, one after another."""
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as stream:
+            while block := stream.read(1 << 20):
+                digest.update(block)
+    return digest.hexdigest()
+
+
+def value_digest(value: Any) -> str:
+    """Return the SHA-256 of a JSON value."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
