@@ -1,0 +1,104 @@
+"""From a HOCON file and `--set` to an experiment."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pyhocon import ConfigFactory
+from pyhocon.exceptions import ConfigException
+from pyparsing import ParseBaseException
+
+from tfmd.errors import TfmdError, first_line, suggest
+from tfmd.settings import TYPES, SettingError, Settings, VectorFile, check_settings
+from tfmd.textfile import decode, read_bytes, split_lines
+
+_FILE_NAME = "experiments.conf"
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    settings: Settings
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.settings.log_root).expanduser() / self.name
+
+
+def load_experiment(
+    name: str, config: Path | None = None, overrides: Sequence[str] = ()
+) -> Experiment:
+    """Read `config`, else the working folder's `experiments.conf`, else the package's."""
+    if config is None:
+        config = Path(_FILE_NAME)
+        config = config if config.exists() else Path(__file__).with_name(_FILE_NAME)
+    lines = split_lines(decode(read_bytes(config), str(config)))
+    blocks = _parse(config, lines)
+    if name not in blocks:
+        raise TfmdError(f"{config}: has no experiment '{name}'; {suggest(name, blocks)}")
+    values = dict(blocks[name])
+    overridden = {_override(values, assignment) for assignment in overrides}
+    try:
+        return Experiment(name, check_settings(values))
+    except SettingError as error:
+        place = "--set" if error.key in overridden else _place(config, lines, name, error.key)
+        raise TfmdError(f"{place}: {error}") from None
+
+
+def _parse(path: Path, lines: list[str]) -> dict[str, Mapping[str, Any]]:
+    text = "\n".join(line.rstrip() for line in lines) + "\n"
+    try:
+        tree = ConfigFactory.parse_string(text, basedir=str(path.parent))
+        blocks = tree.as_plain_ordered_dict() if isinstance(tree, Mapping) else {}  # type: ignore[attr-defined]
+    except ParseBaseException as error:
+        raise TfmdError(
+            f"{path}:{error.lineno}: this is not HOCON; check the braces and quotes from here on"
+        ) from None
+    except (ConfigException, OSError, RecursionError) as error:
+        raise TfmdError(f"{path}: {first_line(error)}; mend it there") from None
+    return {name: block for name, block in blocks.items() if isinstance(block, Mapping)}
+
+
+def _override(values: dict[str, Any], assignment: str) -> str:
+    """Apply `KEY=VALUE` and return the setting's name. Text needs no HOCON quotes."""
+    key, equals, text = (part.strip() for part in assignment.partition("="))
+    if not equals:
+        raise TfmdError(f"--set: '{assignment}' has no value; write KEY=VALUE")
+    key, _, part = key.partition(".")
+    value: Any = text.strip('"')
+    is_text = TYPES.get(key) is str or (TYPES.get(key) is VectorFile and part != "size")
+    if text.startswith("{") or not is_text:
+        try:
+            value = ConfigFactory.parse_string(f"value = {text}").as_plain_ordered_dict()["value"]
+        except (ParseBaseException, ConfigException):
+            raise TfmdError(f"--set: cannot read the value in '{assignment}'; mend it") from None
+    if part:
+        earlier = values.get(key)
+        value = {**(earlier if isinstance(earlier, Mapping) else {}), part: value}
+    values[key] = value
+    return key
+
+
+def _place(path: Path, lines: list[str], block: str, key: str) -> str:
+    """Find the line that sets `key`: in the block, or else in the blocks that it builds on."""
+
+    def search(name: str, seen: set[str]) -> int | None:
+        header = re.compile(rf'\s*"?{re.escape(name)}"?\s*[=:{{]')
+        first = next((n for n, line in enumerate(lines) if header.match(line)), None)
+        if first is None or name in seen:
+            return None
+        depth = 0
+        for number, line in enumerate(lines[first:], first + 1):
+            line = line.partition("#")[0]
+            if re.search(rf"(?<!\w){re.escape(key)}\s*[=:{{]", line):
+                return number
+            depth += line.count("{") - line.count("}")
+            if depth <= 0:
+                break
+        parents = reversed(re.findall(r"\$\{(\w+)\}", lines[first]))
+        return next(filter(None, (search(parent, seen | {name}) for parent in parents)), None)
+
+    number = search(block, set())
+    return f"{path}:{number}" if number else f"{path}, in {block}"

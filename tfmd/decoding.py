@@ -1,0 +1,115 @@
+"""From span scores to mentions."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfmd.errors import TfmdError, suggest
+from tfmd.settings import MODES, Settings
+
+BALANCE_RATIO = 0.2
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The scored spans of one document; each array is `[spans]`."""
+
+    token_count: int
+    starts: NDArray[np.int32]
+    ends: NDArray[np.int32]
+    logits: NDArray[np.float32]
+    """The log-odds that the span is a mention."""
+    labels: NDArray[np.int32]
+    """The likeliest label, counted from 0."""
+
+    def probabilities(self, chosen: NDArray[np.int64]) -> NDArray[np.float64]:
+        return np.exp(-np.logaddexp(0, -self.logits[chosen].astype(np.float64)))
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Keep at most `ratio` (λ) spans per word, each with a probability of `threshold` (β) or more."""
+
+    mode: str
+    ratio: float = 1.0
+    threshold: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not 0 < self.ratio < math.inf:
+            raise TfmdError(f"the ratio cannot be {self.ratio}; make it above 0")
+        if not 0 <= self.threshold <= 1:
+            raise TfmdError(f"the threshold cannot be {self.threshold}; make it from 0 to 1")
+
+    @classmethod
+    def choose(
+        cls,
+        settings: Settings,
+        mode: str | None = None,
+        ratio: float | None = None,
+        threshold: float | None = None,
+    ) -> "Selection":
+        """What is given overrides the settings, and a ratio or a threshold implies its mode."""
+        if mode is None and threshold is not None:
+            mode = "high_f1"
+        mode = mode or (settings.mention_selection_method if ratio is None else "high_recall")
+        if mode not in MODES:
+            raise TfmdError(f"there is no mode '{mode}'; {suggest(mode, MODES)}")
+        if (ratio if mode == "high_f1" else threshold) is not None:
+            raise TfmdError("a ratio goes with high_recall or balance, a threshold with high_f1")
+        if mode == "high_f1":
+            usual = settings.mention_selection_threshold
+            return cls(mode, threshold=usual if threshold is None else threshold)
+        usual = BALANCE_RATIO if mode == "balance" else settings.top_span_ratio
+        return cls(mode, ratio=usual if ratio is None else ratio)
+
+    @property
+    def measure(self) -> str:
+        """What this mode is judged by."""
+        return "f1" if self.mode == "high_f1" else "recall"
+
+    def __str__(self) -> str:
+        if self.mode == "high_f1":
+            return f"{self.mode}, threshold {self.threshold:g}"
+        return f"{self.mode}, ratio {self.ratio:g}"
+
+
+def mention_logits(scores: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
+    """Reduce a network's `[..., classes]` to each span's log-odds and likeliest label.
+
+    One class is a sigmoid's logit. More are a softmax's, and the first means "no mention".
+    """
+    if scores.shape[-1] == 1:
+        return scores[..., 0], np.zeros(scores.shape[:-1], np.int32)
+    labelled = scores[..., 1:]
+    peak = labelled.max(axis=-1)
+    total = peak + np.log(np.exp(labelled - peak[..., None]).sum(axis=-1))
+    return total - scores[..., 0], labelled.argmax(axis=-1).astype(np.int32)
+
+
+def select(candidates: Candidates, selection: Selection) -> NDArray[np.int64]:
+    """Return the chosen candidates' indices, best first; none crosses a better one."""
+    count = candidates.token_count
+    room = math.floor(selection.ratio * count + 1e-9)  # 0.29 * 100 is just below 29
+    with np.errstate(divide="ignore"):
+        floor = np.log(selection.threshold) - np.log1p(-selection.threshold)
+    eligible = np.flatnonzero(candidates.logits >= floor)
+    ranked = eligible[np.argsort(-candidates.logits[eligible], kind="stable")]
+    latest_end = [-1] * count  # of the chosen spans that start at each token
+    earliest_start = [count] * count  # of those that end there
+    chosen: list[int] = []
+    for first in range(0, len(ranked), room + 1):  # in blocks, since most are never reached
+        block = ranked[first : first + room + 1]
+        starts, ends = candidates.starts[block].tolist(), candidates.ends[block].tolist()
+        for index, start, end in zip(block.tolist(), starts, ends, strict=True):
+            if len(chosen) == room:
+                return np.array(chosen, np.int64)
+            if start < end and (
+                max(latest_end[start + 1 : end + 1]) > end or min(earliest_start[start:end]) < start
+            ):
+                continue
+            chosen.append(index)
+            latest_end[start] = max(latest_end[start], end)
+            earliest_start[end] = min(earliest_start[end], start)
+    return np.array(chosen, np.int64)

@@ -1,0 +1,26 @@
+"""All the scores that `evaluate` and `score` give, as one JSON value."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tfmd.metrics.breakdown import recall_breakdown
+from tfmd.metrics.mentions import Pair, count_by_label, count_mentions
+
+
+def score_report(
+    pairs: Sequence[Pair], labelled: bool = False, singletons: bool = True, breakdown: bool = False
+) -> dict[str, Any]:
+    if not singletons:
+        pairs = without_gold_singletons(pairs)
+    report: dict[str, Any] = {**count_mentions(pairs, labelled).as_dict(), "singletons": singletons}
+    if labelled:
+        report["labels"] = {name: row.as_dict() for name, row in count_by_label(pairs).items()}
+        report["spans"] = count_mentions(pairs).as_dict()
+    if breakdown:
+        report["breakdown"] = recall_breakdown(pairs, labelled)
+    return report
+
+
+def without_gold_singletons(pairs: Sequence[Pair]) -> list[Pair]:
+    """The predictions stay as they are, as in the paper's Table 2."""
+    return [(gold.without_singletons(), predicted) for gold, predicted in pairs]

@@ -1,0 +1,191 @@
+"""An experiment's settings, typed and checked. docs/experiments.md explains each."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal, get_args, get_origin
+
+from tfmd.errors import TfmdError, suggest
+
+Mode = Literal["high_recall", "high_f1", "balance"]
+MODES: tuple[Mode, ...] = get_args(Mode)
+
+
+@dataclass(frozen=True)
+class VectorFile:
+    """A file of word vectors. With no path there are none; with size 0 the file tells it."""
+
+    path: str = ""
+    size: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Names are dali-md's wherever it has the setting, and defaults are the paper's."""
+
+    train_path: str = ""
+    eval_path: str = ""
+    test_path: str = ""
+    log_root: str = "logs"
+    use_labels: bool = False
+
+    encoder: Literal["bilstm", "bert"] = "bilstm"
+    max_sentence_tokens: int = 300
+    embedder: str = "auto"
+    lm_path: str = "elmo_cache.hdf5"
+    test_lm_path: str = ""
+    lm_size: int = 0
+    lm_layers: int = 0
+    context_embeddings: VectorFile = VectorFile()
+    head_embeddings: VectorFile = VectorFile()
+    char_embedding_size: int = 0
+    char_vocab_path: str = ""
+    filter_widths: tuple[int, ...] = (3, 4, 5)
+    filter_size: int = 50
+    contextualization_size: int = 200
+    contextualization_layers: int = 3
+    lexical_dropout_rate: float = 0.5
+    lstm_dropout_rate: float = 0.4
+    bert_model: str = "google-bert/bert-base-cased"
+    bert_dropout_rate: float = 0.1
+    max_bert_sent_len: int = 512
+
+    scorer: Literal["biaffine", "ffnn"] = "biaffine"
+    max_span_width: int = 0
+    ffnn_size: int = 150
+    ffnn_depth: int = 2
+    feature_size: int = 0
+    model_heads: bool = False
+    dropout_rate: float = 0.2
+
+    mention_selection_method: Mode = "high_recall"
+    top_span_ratio: float = 0.4
+    mention_selection_threshold: float = 0.5
+    score_singletons: bool = True
+
+    seed: int = 0
+    batching: Literal["document", "length"] = "document"
+    max_training_sentences: int = 50
+    batch_words: int = 600
+    optimizer: Literal["adam", "sgd"] = "adam"
+    learning_rate: float = 0.001
+    scorer_learning_rate: float = 0.0
+    schedule: Literal["exponential", "linear"] = "exponential"
+    decay_rate: float = 0.999
+    decay_frequency: int = 100
+    warmup_steps: int = 0
+    max_gradient_norm: float = 5.0
+    average_decay: float = 0.0
+    max_step: int = 40000
+    max_epochs: int = 0
+    patience: int = 0
+    eval_frequency: int = 500
+    report_frequency: int = 100
+    checkpoint_seconds: int = 120
+
+
+class SettingError(TfmdError):
+    """A bad setting; whoever knows where it was written adds the place."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+# What dali-md's `model_type` means, where the experiment does not say otherwise.
+_MODEL_TYPES: dict[str, dict[str, Any]] = {
+    "biaffine": {"encoder": "bilstm", "scorer": "biaffine"},
+    "lee": {"encoder": "bilstm", "scorer": "ffnn", "model_heads": True},
+    "bert": {"encoder": "bert", "scorer": "ffnn"},
+}
+_DALI_MD_BERT = {
+    "bert_url": "https://tfhub.dev/google/bert_cased_L-12_H-768_A-12/1",
+    "bert_size": 768,
+}
+_FFNN_SPAN_WIDTH = 30
+_POSITIVE = (
+    "filter_size contextualization_size contextualization_layers ffnn_size ffnn_depth "
+    "top_span_ratio max_training_sentences batch_words learning_rate decay_rate decay_frequency "
+    "max_gradient_norm max_step report_frequency"
+)
+_MINIMUM = {"max_sentence_tokens": 4, "max_bert_sent_len": 6}
+TYPES: dict[str, Any] = {field.name: field.type for field in fields(Settings)}
+
+
+def check_settings(given: Mapping[str, Any]) -> Settings:
+    """Turn plain values into settings, or raise `SettingError`."""
+    values = dict(given)
+    model_type = _typed("model_type", values.pop("model_type", "biaffine"), str)
+    if model_type not in _MODEL_TYPES:
+        remedy = suggest(model_type, _MODEL_TYPES)
+        raise SettingError("model_type", f"model_type cannot be '{model_type}'; {remedy}")
+    for key, default in _DALI_MD_BERT.items():
+        if values.pop(key, default) != default and "bert_model" not in values:
+            raise SettingError(key, f"{key} is not read; name this encoder with bert_model")
+    values = _MODEL_TYPES[model_type] | values
+    for key, value in values.items():
+        if key not in TYPES:
+            raise SettingError(
+                key, f"'{key}' is no setting; {suggest(key, [*TYPES, 'model_type'])}"
+            )
+        values[key] = _typed(key, value, TYPES[key])
+        _check_range(key, values[key])
+    if values["scorer"] == "ffnn" and not values.get("max_span_width"):
+        values["max_span_width"] = _FFNN_SPAN_WIDTH
+    settings = Settings(**values)
+    has_input = settings.context_embeddings.path or settings.char_embedding_size
+    if settings.encoder == "bilstm" and settings.embedder == "none" and not has_input:
+        raise SettingError(
+            "embedder", "the BiLSTM has nothing to read; set context_embeddings or an embedder"
+        )
+    return settings
+
+
+def _typed(key: str, value: Any, expected: Any) -> Any:
+    if get_origin(expected) is Literal:
+        if value not in get_args(expected):
+            remedy = suggest(str(value), get_args(expected))
+            raise SettingError(key, f"{key} cannot be '{value}'; {remedy}")
+        return value
+    if expected is VectorFile:
+        value = {"path": value} if isinstance(value, str) else value
+        if isinstance(value, Mapping) and set(value) <= {"path", "size"}:
+            path, size = dict(value).get("path", ""), dict(value).get("size", 0)
+            return VectorFile(_typed(key, path, str), _typed(key, size, int))
+    elif get_origin(expected) is tuple:
+        if isinstance(value, list | tuple) and value and all(type(v) is int for v in value):
+            return tuple(value)
+    elif expected is str and value is None:
+        return ""
+    elif type(value) is expected:
+        return value
+    elif expected is float and type(value) is int:
+        return float(value)
+    elif expected is int and type(value) is float and value.is_integer():
+        return int(value)
+    wanted = {
+        int: "a whole number",
+        float: "a number",
+        bool: "true or false",
+        str: "text in quotes",
+        VectorFile: "{ path = FILE, size = N }",
+    }.get(expected, "a list of whole numbers")
+    raise SettingError(key, f"{key} cannot be {value!r}; write {wanted}")
+
+
+def _check_range(key: str, value: Any) -> None:
+    if isinstance(value, tuple):
+        allowed, wanted = min(value) > 0, "above 0"
+    elif type(value) not in (int, float):
+        return
+    elif key.endswith("dropout_rate") or key == "average_decay":
+        allowed, wanted = 0 <= value < 1, "at least 0 and below 1"
+    elif key == "mention_selection_threshold":
+        allowed, wanted = 0 <= value <= 1, "from 0 to 1"
+    elif key in _POSITIVE.split():
+        allowed, wanted = 0 < value < math.inf, "above 0"
+    else:
+        minimum = _MINIMUM.get(key, 0)
+        allowed, wanted = minimum <= value < math.inf, f"at least {minimum}"
+    if not allowed:
+        raise SettingError(key, f"{key} cannot be {value}; make it {wanted}")
