@@ -1,0 +1,1 @@
+"""Getting, checking and splitting corpora and embeddings."""

@@ -1,0 +1,148 @@
+"""Finds a BERT's files, by Hugging Face name or in a folder, and reads what describes it."""
+
+import logging
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tfmd.corpora.download import require_reachable
+from tfmd.errors import TfmdError, first_line
+from tfmd.storage import file_digest, read_json
+from tfmd.textfile import decode, read_bytes, split_lines
+
+log = logging.getLogger(__name__)
+
+_WEIGHTS = "model.safetensors"
+_LAYOUT = (
+    f"config.json, vocab.txt and {_WEIGHTS} (Hugging Face), or bert_config.json or params.yaml, "
+    "vocab.txt and a checkpoint (TF Model Garden)"
+)
+
+
+@dataclass(frozen=True)
+class WordpieceVocabulary:
+    pieces: list[str]
+    lowercase: bool
+    strip_accents: bool | None = None
+
+
+@dataclass(frozen=True)
+class BertShape:
+    vocab_size: int
+    hidden_size: int
+    num_hidden_layers: int
+    num_attention_heads: int
+    intermediate_size: int
+    max_position_embeddings: int
+    type_vocab_size: int
+    hidden_act: str
+    layer_norm_eps: float = 1e-12
+
+
+@dataclass(frozen=True)
+class BertFiles:
+    shape: BertShape
+    vocabulary: WordpieceVocabulary
+    weights: Path
+    """`model.safetensors`, or a TensorFlow checkpoint's `.index` file, which has its checksums."""
+
+    def fingerprint(self) -> str:
+        return file_digest(self.weights, self.weights.with_name("vocab.txt"))
+
+
+def find_bert(source: str) -> BertFiles:
+    """Open a folder, or a Hugging Face model, which is downloaded unless it is here already."""
+    path = Path(source).expanduser()
+    folder = path if path.is_dir() else _download(source)
+    if (folder / "config.json").exists():
+        shape, weights = _hugging_face_shape(folder / "config.json", source), folder / _WEIGHTS
+    else:
+        shape = _model_garden_shape(folder)
+        weights = max(folder.glob("*.index"), default=folder / "bert_model.ckpt.index")
+    for needed in (weights, folder / "vocab.txt"):
+        if not needed.exists():
+            raise TfmdError(f"{source}: has no {needed.name}; supply a folder with {_LAYOUT}")
+    vocabulary = _vocabulary(folder)
+    if len(vocabulary.pieces) > shape.vocab_size:
+        raise TfmdError(f"{source}: vocab.txt is longer than its vocab_size; supply its own")
+    return BertFiles(shape, vocabulary, weights)
+
+
+def _download(name: str) -> Path:
+    import huggingface_hub as hub
+
+    remedy = f"supply a folder with {_LAYOUT}"
+    try:
+        cached = hub.try_to_load_from_cache(name, _WEIGHTS)
+        if isinstance(cached, str):
+            return Path(cached).parent
+        require_reachable(hub.constants.ENDPOINT)
+        # The architecture is checked first and the weights come last, to mark the copy complete.
+        _hugging_face_shape(Path(hub.hf_hub_download(name, "config.json")), name)
+        hub.snapshot_download(name, allow_patterns=["vocab.txt", "tokenizer_config.json"])
+        log.info("Downloading %s", name)
+        return Path(hub.hf_hub_download(name, _WEIGHTS)).parent
+    except _ArchitectureError:
+        raise
+    except Exception as error:  # the hub's client passes on its HTTP library's exceptions
+        cause = first_line(error)
+        raise TfmdError(
+            f"{name}: is no folder and cannot be fetched ({cause}); {remedy}"
+        ) from error
+
+
+class _ArchitectureError(TfmdError):
+    pass
+
+
+def _hugging_face_shape(path: Path, source: str) -> BertShape:
+    config = read_json(path, "fetch the model again")
+    architecture = config.get("model_type", "bert")
+    if config.get("position_embedding_type", "absolute") != "absolute":
+        architecture = f"{architecture} with {config['position_embedding_type']} positions"
+    if architecture != "bert":
+        raise _ArchitectureError(
+            f"{source}: its architecture is '{architecture}'; choose a model whose type is 'bert'"
+        )
+    return _shape(config, path)
+
+
+def _model_garden_shape(folder: Path) -> BertShape:
+    path = folder / "bert_config.json"
+    if path.exists():
+        config = read_json(path, "fetch the model again")
+    elif (path := folder / "params.yaml").exists():
+        import yaml
+
+        try:
+            config = yaml.safe_load(read_bytes(path))["task"]["model"]["encoder"]["bert"]
+            config["num_hidden_layers"] = config["num_layers"]
+            config["hidden_act"] = config["hidden_activation"]
+        except (yaml.YAMLError, KeyError, TypeError) as error:
+            raise TfmdError(f"{path}: has no task.model.encoder.bert; supply BERT's own") from error
+    else:
+        raise TfmdError(f"{folder}: holds no BERT; supply a folder with {_LAYOUT}")
+    if config.get("hidden_act") == "gelu":  # Model Garden's "gelu" is the tanh approximation
+        config["hidden_act"] = "gelu_new"
+    return _shape(config, path)
+
+
+def _shape(config: dict[str, Any], path: Path) -> BertShape:
+    try:
+        return BertShape(**{k: v for k, v in config.items() if k in BertShape.__annotations__})
+    except TypeError as error:
+        raise TfmdError(f"{path}: is incomplete ({error}); supply the model's own") from None
+
+
+def _vocabulary(folder: Path) -> WordpieceVocabulary:
+    path = folder / "vocab.txt"
+    pieces = split_lines(decode(read_bytes(path), os.fspath(path)).rstrip("\r\n"))
+    for control in ("[UNK]", "[CLS]", "[SEP]"):
+        if control not in pieces:
+            raise TfmdError(f"{path}: has no {control}; supply BERT's own vocabulary")
+    options_path = folder / "tokenizer_config.json"
+    options = read_json(options_path, "fetch it again") if options_path.exists() else {}
+    cased = any(piece != piece.lower() for piece in pieces if not piece.startswith("["))
+    lowercase = options.get("do_lower_case", not cased)
+    return WordpieceVocabulary(pieces, lowercase, options.get("strip_accents"))

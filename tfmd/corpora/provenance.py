@@ -1,0 +1,80 @@
+"""Which corpus a file holds. `corpus.json` says so for the prepared files beside it."""
+
+import logging
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from tfmd.corpora.open_corpora import SPLITS, Splits
+from tfmd.formats import write_documents
+from tfmd.storage import file_digest, read_json, set_aside, value_digest, write_json
+
+log = logging.getLogger(__name__)
+
+_RECORD = "corpus.json"
+_REMEDY = "delete it and run ./setup_all.sh"
+
+
+@dataclass(frozen=True)
+class Provenance:
+    name: str
+    digest: str
+    split: str = ""
+    stands_in_for: str = ""
+
+    def __str__(self) -> str:
+        name = f"{self.name} {self.split}".strip()
+        return f"{name} (stand-in for {self.stands_in_for})" if self.stands_in_for else name
+
+
+def provenance_of(path: Path) -> Provenance:
+    """A file that is not as it was prepared is known by its path alone."""
+    digest = file_digest(path) if path.is_file() else ""
+    if (path.parent / _RECORD).exists():
+        record = read_json(path.parent / _RECORD, _REMEDY)
+        if record.get("files", {}).get(path.name) == digest:
+            return Provenance(record["name"], digest, path.stem, record["stands_in_for"])
+    return Provenance(str(path), digest)
+
+
+def write_corpus(folder: Path, splits: Splits, name: str, stands_in_for: str = "") -> None:
+    """Replace `folder` in one piece, so that it never mixes two corpora.
+
+    A folder that holds anything but a stand-in as it was prepared is kept beside the new one.
+    """
+    staged = folder.with_name(f".{folder.name}.partial")
+    shutil.rmtree(staged, ignore_errors=True)
+    files = {}
+    for split, documents in splits.items():
+        path = split_path(staged, split)
+        write_documents(documents, path)
+        files[path.name] = file_digest(path)
+    record = {"name": name, "stands_in_for": stands_in_for, "files": files}
+    write_json(staged / _RECORD, record)
+    held = prepared_corpus(folder)
+    if held and read_json(folder / _RECORD, _REMEDY) == record:
+        shutil.rmtree(staged)
+        return
+    if folder.exists():
+        disposable = held and held.stands_in_for and len(list(folder.iterdir())) == len(SPLITS) + 1
+        old = set_aside(folder)
+        if disposable:
+            shutil.rmtree(old)
+        else:
+            log.warning("What %s held is kept in %s", folder, old)
+    staged.rename(folder)
+
+
+def prepared_corpus(folder: Path) -> Provenance | None:
+    """Name the corpus in `folder`, if all its files are as they were prepared."""
+    if not (folder / _RECORD).exists():
+        return None
+    record = read_json(folder / _RECORD, _REMEDY)
+    files = record.get("files", {})
+    if not files or not all(provenance_of(folder / name).split for name in files):
+        return None
+    return Provenance(record["name"], value_digest(files), "", record["stands_in_for"])
+
+
+def split_path(folder: Path, split: str) -> Path:
+    return folder / f"{split}.jsonlines"
