@@ -1,0 +1,1 @@
+"""What a network reads: word vectors, characters, wordpieces, cached features, batches."""
