@@ -1,0 +1,111 @@
+"""A model on disk: `model.json` describes it, and `weights.safetensors` holds its numbers."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from tfmd.corpora.bert_files import BertShape, WordpieceVocabulary
+from tfmd.corpora.embedder import Embedder, VectorSource
+from tfmd.corpora.provenance import Provenance
+from tfmd.errors import TfmdError, first_line
+from tfmd.settings import Settings, check_settings
+from tfmd.storage import atomic_write, read_json, write_json
+
+FORMAT_VERSION = 1
+DESCRIPTION = "model.json"
+WEIGHTS = "weights.safetensors"
+CHECKPOINT = "checkpoint.safetensors"
+Arrays = dict[str, NDArray[Any]]
+_REMEDY = "copy the model again, or train it anew with --restart"
+
+
+@dataclass(frozen=True)
+class Description:
+    """All that is needed to rebuild a network and its inputs. What is empty, it does not read."""
+
+    settings: Settings
+    labels: list[str] = field(default_factory=list)
+    corpus: Provenance | None = None
+    dev_corpus: Provenance | None = None
+    embedder: Embedder | None = None
+    context_vectors: VectorSource | None = None
+    head_vectors: VectorSource | None = None
+    characters: list[str] = field(default_factory=list)
+    bert: BertShape | None = None
+    wordpieces: WordpieceVocabulary | None = None
+
+    @property
+    def embeddings(self) -> str:
+        """What the model reads, in words, to stand beside its scores."""
+        if self.bert:
+            return f"{self.settings.bert_model}, fine-tuned"
+        sources = (self.embedder, self.context_vectors, self.head_vectors)
+        names = [str(source) for source in sources if source]
+        return ", ".join(dict.fromkeys(names + ["characters"] * bool(self.characters)))
+
+
+_PARTS = {
+    "corpus": Provenance,
+    "dev_corpus": Provenance,
+    "embedder": Embedder,
+    "context_vectors": VectorSource,
+    "head_vectors": VectorSource,
+    "bert": BertShape,
+    "wordpieces": WordpieceVocabulary,
+}
+
+
+def write_description(folder: Path, description: Description) -> None:
+    write_json(folder / DESCRIPTION, {"format_version": FORMAT_VERSION, **asdict(description)})
+
+
+def read_description(folder: Path) -> Description:
+    path = folder / DESCRIPTION
+    stored = read_json(path, _REMEDY)
+    version = stored.pop("format_version", None)
+    if version != FORMAT_VERSION:
+        raise TfmdError(
+            f"{path}: has format version {version}, and this release reads {FORMAT_VERSION}; "
+            "upgrade tfmd"
+        )
+    try:
+        parts = {key: kind(**stored[key]) for key, kind in _PARTS.items() if stored.get(key)}
+        return Description(**stored | parts | {"settings": check_settings(stored["settings"])})
+    except (KeyError, TypeError, ValueError, TfmdError) as error:
+        raise TfmdError(
+            f"{path}: is damaged or from a newer release ({first_line(error)}); "
+            f"upgrade tfmd, {_REMEDY}"
+        ) from error
+
+
+def write_arrays(path: Path, arrays: Arrays, notes: Mapping[str, Any]) -> None:
+    """Store arrays and what must never be out of step with them, in one atomic write."""
+    contiguous = {name: np.require(value, requirements="C") for name, value in arrays.items()}
+    with atomic_write(path) as stream:
+        stream.write(safetensors.numpy.save(contiguous, {"notes": json.dumps(notes)}))
+
+
+def read_arrays(path: Path) -> Arrays:
+    with _open(path) as file:
+        return {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+
+
+def read_notes(path: Path) -> dict[str, Any]:
+    with _open(path) as file:
+        return dict(json.loads((file.metadata() or {}).get("notes", "{}")))
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[Any]:
+    try:
+        with safetensors.safe_open(path, framework="numpy") as file:
+            yield file
+    except (OSError, safetensors.SafetensorError) as error:
+        raise TfmdError(f"{path}: cannot be read ({first_line(error)}); {_REMEDY}") from error
