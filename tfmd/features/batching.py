@@ -1,0 +1,49 @@
+"""Which rows go together, and in which order."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import groupby
+from typing import TypeVar
+
+import numpy as np
+
+from tfmd.features.rows import Row
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+def by_length(
+    rows: Sequence[Row], costs: Sequence[int], budget: int, rng: np.random.Generator | None = None
+) -> list[list[Row]]:
+    """Group rows of like cost, up to `budget` with padding. `rng` never changes their number."""
+    order = np.arange(len(rows)) if rng is None else rng.permutation(len(rows))
+    batches: list[list[Row]] = []
+    for index in sorted(order.tolist(), key=costs.__getitem__):
+        if not batches or (len(batches[-1]) + 1) * costs[index] > budget:
+            batches.append([])
+        batches[-1].append(rows[index])
+    return batches if rng is None else [batches[i] for i in rng.permutation(len(batches))]
+
+
+def by_document(rows: Sequence[Row], max_rows: int, rng: np.random.Generator) -> list[list[Row]]:
+    """The original's batches: one document each, cut to a random run of its sentences."""
+    documents = [list(group) for _, group in groupby(rows, key=lambda row: row.document)]
+    batches = []
+    for index in rng.permutation(len(documents)):
+        first = rng.integers(max(0, len(documents[index]) - max_rows) + 1)
+        batches.append(documents[index][first : first + max_rows])
+    return batches
+
+
+def prefetched(prepare: Callable[[T], U], items: Iterable[T], workers: int = 1) -> Iterator[U]:
+    """Yield `prepare(item)` in order, preparing the next ones while the caller works."""
+    with ThreadPoolExecutor(workers) as pool:
+        pending: deque[Future[U]] = deque()
+        for item in items:
+            pending.append(pool.submit(prepare, item))
+            if len(pending) > workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

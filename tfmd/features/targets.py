@@ -1,0 +1,80 @@
+"""Gold mentions as the classes that a network learns, and the training batches that carry them."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import count, islice
+
+import numpy as np
+
+from tfmd.document import Document, Mention
+from tfmd.features.batching import by_document, by_length, prefetched
+from tfmd.features.inputs import ContextualVectors, Featurizer, pad_rows
+from tfmd.features.rows import Row, make_rows
+from tfmd.model_folder import Arrays, Description
+from tfmd.settings import Settings
+
+
+def _reachable(row: Row, document: Document, max_width: int) -> list[Mention]:
+    """The gold mentions among a row's candidates. A document's mentions are ordered by start."""
+    first, stop = (
+        bisect_left(document.mentions, token, key=lambda mention: mention.start)
+        for token in (row.offset, row.offset + len(row.tokens))
+    )
+    return [
+        mention
+        for mention in document.mentions[first:stop]
+        if row.holds(*mention.span) and not 0 < max_width <= mention.end - mention.start
+    ]
+
+
+def count_unreachable(documents: Sequence[Document], settings: Settings) -> int:
+    """Count the gold spans that cross a sentence boundary or are too wide to be candidates."""
+    reachable = sum(
+        len({m.span for m in _reachable(row, documents[row.document], settings.max_span_width)})
+        for row in make_rows(documents, settings.max_sentence_tokens)
+    )
+    return sum(len({m.span for m in document.mentions}) for document in documents) - reachable
+
+
+class TrainingBatches:
+    """An endless, seeded sequence of batches that can be entered at any step."""
+
+    def __init__(
+        self,
+        documents: Sequence[Document],
+        description: Description,
+        featurizer: Featurizer,
+        contextual: ContextualVectors | None,
+    ) -> None:
+        self._documents = documents
+        self._settings = description.settings
+        self._featurizer = featurizer
+        self._contextual = contextual
+        self._classes = {label: index for index, label in enumerate(description.labels, 1)}
+        self._rows = make_rows(documents, self._settings.max_sentence_tokens)
+        self._costs = [featurizer.cost(row) for row in self._rows]
+        self.per_epoch = len(self._epoch(0))
+
+    def starting_at(self, step: int) -> Iterator[Arrays]:
+        """Yield inputs with `targets`, `[rows, spans]`: 0 is no mention, and -1 no candidate."""
+        epoch, done = divmod(step, self.per_epoch)
+        batches = (rows for number in count(epoch) for rows in self._epoch(number))
+        return prefetched(self._arrays, islice(batches, done, None))
+
+    def _epoch(self, number: int) -> list[list[Row]]:
+        rng = np.random.default_rng([self._settings.seed, number])
+        if self._settings.batching == "document":
+            return by_document(self._rows, self._settings.max_training_sentences, rng)
+        return by_length(self._rows, self._costs, self._settings.batch_words, rng)
+
+    def _arrays(self, rows: list[Row]) -> Arrays:
+        batch = self._featurizer.batch(rows, self._contextual)
+        spans = batch.inputs["spans"]
+        first_span_of = np.flatnonzero(spans[:, 0] == spans[:, 1])  # by start token
+        targets = pad_rows(batch.candidates, len(batch.inputs["lengths"])).astype(np.int32) - 1
+        for row, out in zip(rows, targets, strict=False):
+            gold = _reachable(row, self._documents[row.document], self._settings.max_span_width)
+            for mention in reversed(gold):  # of two labels on one span, the first is learnt
+                span = first_span_of[mention.start - row.offset] + mention.end - mention.start
+                out[span] = self._classes.get(mention.label or "", 1)
+        return batch.inputs | {"targets": targets}

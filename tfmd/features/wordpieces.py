@@ -1,0 +1,93 @@
+"""Tokens to wordpieces: the one owner of that offset."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+
+from tfmd.corpora.bert_files import WordpieceVocabulary
+
+Pieces = list[list[int]]
+"""The wordpiece ids of each token."""
+
+
+class Wordpieces:
+    """BERT's tokenizer without its control tokens, so that a user's `[SEP]` is ordinary text."""
+
+    def __init__(self, vocabulary: WordpieceVocabulary) -> None:
+        ids = {piece: index for index, piece in enumerate(vocabulary.pieces)}
+        self._unknown, self._first, self._last = ids["[UNK]"], ids["[CLS]"], ids["[SEP]"]
+        self._tokenizer = Tokenizer(models.WordPiece(ids, unk_token="[UNK]"))
+        self._tokenizer.normalizer = normalizers.Sequence(
+            [
+                normalizers.NFC(),
+                normalizers.BertNormalizer(
+                    lowercase=vocabulary.lowercase, strip_accents=vocabulary.strip_accents
+                ),
+            ]
+        )
+        self._tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+
+    def split(self, tokens: Sequence[str]) -> Pieces:
+        """A token with no wordpiece, such as a soft hyphen, keeps its place as `[UNK]`."""
+        encoding = self._tokenizer.encode(list(tokens), is_pretokenized=True)
+        pieces: Pieces = [[] for _ in tokens]
+        for token, piece in zip(encoding.word_ids, encoding.ids, strict=True):
+            pieces[token].append(piece)
+        return [found or [self._unknown] for found in pieces]
+
+    def pack(
+        self, texts: Sequence[Pieces], limit: int, padded: Callable[[int], int] = int
+    ) -> "PackedPieces":
+        """Lay texts out as encoder inputs of at most `limit` pieces, `[CLS]` and `[SEP]` included.
+
+        A longer text becomes overlapping windows, and each piece is read from the window in
+        which it is most central. `padded` may round the width up.
+        """
+        flat = [list(chain.from_iterable(text)) for text in texts]
+        room = limit - 2
+        longest = min(room, max(map(len, flat))) + 2
+        width = min(limit, padded(longest))
+        windows: list[list[int]] = []
+        positions = []
+        for pieces in flat:
+            starts = np.array(window_starts(len(pieces), room))
+            index = np.arange(len(pieces))
+            owner = np.searchsorted((starts[:-1] + starts[1:] + room) / 2, index, side="right")
+            positions.append((len(windows) + owner) * width + index - starts[owner] + 1)
+            windows += [[self._first, *pieces[at : at + room], self._last] for at in starts]
+        ids = np.zeros((len(windows), width), np.int32)
+        mask = np.zeros_like(ids)
+        for row, window in enumerate(windows):
+            ids[row, : len(window)] = window
+            mask[row, : len(window)] = 1
+        bounds = [np.array(list(accumulate(map(len, text), initial=0))) for text in texts]
+        return PackedPieces(ids, mask, positions, bounds)
+
+
+@dataclass(frozen=True)
+class PackedPieces:
+    ids: NDArray[np.int32]  # [windows, pieces]
+    mask: NDArray[np.int32]  # [windows, pieces]
+    positions: list[NDArray[np.int64]]  # per text: each piece's place in the flattened windows
+    bounds: list[NDArray[np.int64]]  # per text: token t has pieces bounds[t] to bounds[t + 1]
+
+    def first_pieces(self, text: int) -> NDArray[np.int64]:
+        """The place of each token's first piece in the flattened windows."""
+        return self.positions[text][self.bounds[text][:-1]]
+
+    def token_means(self, text: int, vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Average `[windows * pieces, size]` vectors over each token's pieces."""
+        bounds = self.bounds[text]
+        sums = np.add.reduceat(vectors[self.positions[text]], bounds[:-1])
+        return sums / np.diff(bounds).astype(np.float32)[:, None]
+
+
+def window_starts(length: int, size: int) -> list[int]:
+    """Start windows of `size` at most half a window apart, so that they cover `length`."""
+    if length <= size:
+        return [0]
+    return [*range(0, length - size, max(1, size // 2)), length - size]

@@ -1,0 +1,81 @@
+"""Three layers of a frozen BERT, shaped like ELMo's, for where ELMo cannot be had."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain, islice
+
+import numpy as np
+import tensorflow as tf
+
+from tfmd.corpora.bert_files import BertFiles
+from tfmd.corpora.embedder import BERT_LAYERS
+from tfmd.document import Document
+from tfmd.features.cache import Vectors
+from tfmd.features.wordpieces import Pieces, Wordpieces
+from tfmd.nn.bert import build_bert, load_pretrained, run_bert
+
+# Neighbouring sentences are read together. Changing this changes every cached vector.
+_SEGMENT_PIECES = 256
+_WINDOWS_PER_CALL = 6
+
+
+class FrozenBert:
+    """A token's vector is the mean of its wordpieces, at a third, two thirds and full depth."""
+
+    def __init__(self, files: BertFiles) -> None:
+        self._size = files.shape.hidden_size
+        self._limit = min(_SEGMENT_PIECES, files.shape.max_position_embeddings)
+        self._wordpieces = Wordpieces(files.vocabulary)
+        bert = build_bert(files.shape)
+        load_pretrained(bert, files)
+        depth = files.shape.num_hidden_layers
+        chosen = [-(-depth * step // BERT_LAYERS) - 1 for step in range(1, BERT_LAYERS + 1)]
+
+        @tf.function(input_signature=[tf.TensorSpec([None, None], tf.int32)] * 2)
+        def encode(ids: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+            outputs = run_bert(bert, ids, mask)
+            stacked = tf.stack([outputs[layer] for layer in chosen], axis=-1)
+            return tf.reshape(stacked, [-1, self._size * BERT_LAYERS])  # [windows * pieces, ...]
+
+        self._encode = encode
+
+    def __call__(self, documents: Sequence[Document]) -> list[list[Vectors]]:
+        segments = [
+            list(self._segments([self._wordpieces.split(s) for s in document.sentences]))
+            for document in documents
+        ]
+        embedded = iter(self._embed(list(chain.from_iterable(segments))))
+        empty = np.zeros((0, self._size * BERT_LAYERS), np.float32)
+        results = []
+        for document, own in zip(documents, segments, strict=True):
+            vectors = np.concatenate([empty, *islice(embedded, len(own))])
+            ends = list(accumulate(map(len, document.sentences)))
+            results.append(np.split(vectors.reshape(-1, self._size, BERT_LAYERS), ends)[:-1])
+        return results
+
+    def _embed(self, segments: list[Pieces]) -> list[Vectors]:
+        """Run segments of like length together; return `[tokens, size * layers]` for each."""
+        by_length = sorted(range(len(segments)), key=lambda i: sum(map(len, segments[i])))
+        vectors = {}
+        for first in range(0, len(by_length), _WINDOWS_PER_CALL):
+            chosen = by_length[first : first + _WINDOWS_PER_CALL]
+            packed = self._wordpieces.pack([segments[index] for index in chosen], self._limit)
+            cuts = range(_WINDOWS_PER_CALL, len(packed.ids), _WINDOWS_PER_CALL)
+            calls = zip(np.split(packed.ids, cuts), np.split(packed.mask, cuts), strict=True)
+            outputs = np.concatenate([self._encode(ids, mask).numpy() for ids, mask in calls])
+            for text, index in enumerate(chosen):
+                vectors[index] = packed.token_means(text, outputs)
+        return [vectors[index] for index in range(len(segments))]
+
+    def _segments(self, sentences: list[Pieces]) -> Iterator[Pieces]:
+        """Group whole sentences into segments of about equal length that fit the limit."""
+        room = self._limit - 2
+        sizes = [sum(map(len, sentence)) for sentence in sentences]
+        remaining, start = sum(sizes), 0
+        while remaining:
+            target = remaining / -(-remaining // room)
+            end, size = start, 0
+            while size < target and (not size or size + sizes[end] <= room):
+                size += sizes[end]
+                end += 1
+            yield list(chain.from_iterable(sentences[start:end]))
+            remaining, start = remaining - size, end

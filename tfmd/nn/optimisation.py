@@ -1,0 +1,103 @@
+"""One training step, and all the state that it changes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import tensorflow as tf
+import tf_keras as keras
+
+from tfmd.nn.network import SpanNetwork, assign, values_of
+from tfmd.nn.parts import Tensors
+from tfmd.settings import Settings
+
+
+def rate_factor(settings: Settings, step: int, last_step: int) -> float:
+    """The share of the learning rate that applies after `step` steps."""
+    warmed = min(1.0, (step + 1) / (settings.warmup_steps + 1))
+    if settings.schedule == "linear":
+        return warmed * (1 - step / last_step)
+    return warmed * float(settings.decay_rate ** (step // settings.decay_frequency))
+
+
+class Optimisation:
+    def __init__(self, network: SpanNetwork, settings: Settings, xla: bool) -> None:
+        self._network = network
+        self._settings = settings
+        self.weights = network.named_weights()
+        self._factor = tf.Variable(0.0, trainable=False)
+        self._optimizers = {
+            "encoder": self._optimizer(settings.learning_rate),
+            "scorer": self._optimizer(settings.scorer_learning_rate or settings.learning_rate),
+        }
+        self._averages = {
+            name: tf.Variable(weight, trainable=False)
+            for name, weight in self.weights.items()
+            if settings.average_decay
+        }
+        # A step of size zero makes the optimisers create their variables.
+        self._apply({name: tf.zeros_like(weight) for name, weight in self.weights.items()})
+        for optimizer in self._optimizers.values():
+            optimizer.iterations.assign(0)
+        batch = network.signature | {"targets": tf.TensorSpec([None, None], tf.int32)}
+        self.step = tf.function(
+            self._step,
+            input_signature=[batch, tf.TensorSpec([], tf.float32)],
+            jit_compile=xla,
+            autograph=False,
+        )
+
+    def state(self) -> dict[str, tf.Variable]:
+        """Everything that a resumed run needs in order to go on as if never stopped."""
+        state = {"random": self._network.encoder.random.generator.state}
+        state |= {f"weights/{name}": weight for name, weight in self.weights.items()}
+        state |= {f"averages/{name}": average for name, average in self._averages.items()}
+        for group, optimizer in self._optimizers.items():
+            state[f"iterations/{group}"] = optimizer.iterations
+            for name in self._names_in(group):
+                for slot in optimizer.get_slot_names():
+                    state[f"{slot}/{name}"] = optimizer.get_slot(self.weights[name], slot)
+        return state
+
+    @contextmanager
+    def averaged(self) -> Iterator[None]:
+        """Give the network its averaged weights for a while, if averages are kept."""
+        weights = {name: self.weights[name] for name in self._averages}
+        current = values_of(weights)
+        assign(weights, values_of(self._averages), "the averages")
+        try:
+            yield
+        finally:
+            assign(weights, current, "the weights")
+
+    def _optimizer(self, rate: float) -> keras.optimizers.legacy.Optimizer:
+        # The legacy classes use TensorFlow 1's fused update, which is several times faster.
+        if self._settings.optimizer == "sgd":
+            return keras.optimizers.legacy.SGD(lambda: rate * self._factor)
+        return keras.optimizers.legacy.Adam(lambda: rate * self._factor, epsilon=1e-8)
+
+    def _names_in(self, group: str) -> list[str]:
+        return [name for name in self.weights if name.startswith(f"{group}/")]
+
+    def _apply(self, gradients: Tensors) -> None:
+        for group, optimizer in self._optimizers.items():
+            names = self._names_in(group)
+            optimizer.apply_gradients([(gradients[name], self.weights[name]) for name in names])
+
+    def _step(self, batch: Tensors, factor: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Return the loss and the gradient's norm."""
+        with tf.GradientTape() as tape:
+            loss = self._network.summed_loss(batch, training=True)
+        unused_as_zero = tf.UnconnectedGradients.ZERO
+        gradients = tape.gradient(loss, self.weights, unconnected_gradients=unused_as_zero)
+        gradients = {name: tf.convert_to_tensor(value) for name, value in gradients.items()}
+        norm = tf.linalg.global_norm(list(gradients.values()))
+        scale = tf.minimum(1.0, self._settings.max_gradient_norm / norm)
+        self._factor.assign(factor)
+        self._apply({name: value * scale for name, value in gradients.items()})
+        if self._averages:
+            # Early on the average is short, so that the initial weights soon leave it.
+            steps = tf.cast(self._optimizers["scorer"].iterations, tf.float32)
+            share = tf.maximum(1 - self._settings.average_decay, 9 / (10 + steps))
+            for name, average in self._averages.items():
+                average.assign_add(share * (self.weights[name] - average))
+        return loss, norm
