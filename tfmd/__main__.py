@@ -1,0 +1,5 @@
+import sys
+
+from tfmd.cli import main
+
+sys.exit(main())

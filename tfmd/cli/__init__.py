@@ -1,0 +1,83 @@
+"""The command line: arguments and printing only."""
+
+import argparse
+import importlib.util
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from tfmd import __version__
+from tfmd.cli import corpus_commands, model_commands, setup_commands
+from tfmd.errors import TfmdError
+
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}; see {self.prog} --help\n")
+
+
+class _Notices(logging.Handler):
+    """Writes to standard error without tearing a progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        prefix = "note: " if record.levelno >= logging.WARNING else ""
+        tqdm.write(prefix + record.getMessage(), file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    parser = _Parser(prog="tfmd", description="Find every mention of an entity in text.")
+    parser.add_argument("--version", action="version", version=f"tfmd {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in (model_commands, corpus_commands, setup_commands):
+        module.add_commands(commands)
+    options = parser.parse_args(arguments)
+    log, notices = logging.getLogger("tfmd"), _Notices()
+    log.setLevel(logging.INFO)
+    log.addHandler(notices)
+    log.propagate = False
+    try:
+        if hasattr(sys.stdout, "reconfigure"):  # labels and paths, under an ASCII locale
+            sys.stdout.reconfigure(errors="backslashreplace")
+        options.run(options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except TfmdError as error:
+        return _fail(str(error))
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        return _fail(f"{place}{error.strerror or error}; mend that and run again")
+    except KeyboardInterrupt:
+        _fail("interrupted; run the same command to go on")
+        return _INTERRUPTED
+    finally:
+        log.removeHandler(notices)
+        log.propagate = True
+    return 0
+
+
+def run_script(command: str) -> NoReturn:
+    """Run a top-level script: in the clone's `.venv` if this Python lacks what it needs."""
+    environment = Path(__file__).resolve().parents[2] / ".venv"
+    python = environment / "bin" / "python"
+    complete = all(map(importlib.util.find_spec, ("official", "pyhocon", "tokenizers", "tqdm")))
+    if not complete and python.exists() and Path(sys.prefix).resolve() != environment.resolve():
+        os.execv(python, [str(python), *sys.argv])
+    try:
+        sys.exit(main([command, *sys.argv[1:]]))
+    except ModuleNotFoundError as error:
+        sys.exit(_fail(f"{error.name} is not installed; run ./setup_all.sh"))
+
+
+def _fail(message: str) -> int:
+    print("error: " + " ".join(message.splitlines()), file=sys.stderr)
+    return 1

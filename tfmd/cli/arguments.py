@@ -1,0 +1,51 @@
+"""Arguments that several commands share."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from argparse import _SubParsersAction
+
+    Commands = _SubParsersAction[Any]
+else:
+    Commands = Any
+
+
+def add_command(commands: Commands, name: str, run: Callable[[Namespace], None]) -> ArgumentParser:
+    """The function's docstring is the command's help. It imports what it needs when it runs."""
+    parser: ArgumentParser = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
+    parser.set_defaults(run=run)
+    return parser
+
+
+def add_reading(parser: ArgumentParser) -> None:
+    parser.add_argument("--encoding", help="of input files that are not UTF-8 or UTF-16")
+    parser.add_argument("--strict", action="store_true", help="refuse unbalanced brackets")
+
+
+def reading(options: Namespace) -> dict[str, Any]:
+    return {"encoding": options.encoding, "strict": options.strict}
+
+
+def add_configuration(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--config",
+        type=Path,
+        metavar="FILE",
+        help="default: experiments.conf in the working folder, else the package's",
+    )
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="override a setting"
+    )
+
+
+def add_scoring(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--no-singletons", action="store_true", help="leave singletons out of the gold mentions"
+    )
+    parser.add_argument(
+        "--breakdown", action="store_true", help="add recall by span width and nesting depth"
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")

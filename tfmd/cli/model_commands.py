@@ -1,0 +1,114 @@
+"""`tfmd train`, `tfmd evaluate` and `tfmd reproduce`."""
+
+import logging
+from argparse import Namespace
+from pathlib import Path
+
+from tfmd.cli.arguments import (
+    Commands,
+    add_command,
+    add_configuration,
+    add_reading,
+    add_scoring,
+    reading,
+)
+from tfmd.cli.printing import print_report, print_table
+from tfmd.errors import TfmdError
+from tfmd.settings import MODES
+
+log = logging.getLogger(__name__)
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "train", train)
+    parser.add_argument("experiment", metavar="EXPERIMENT")
+    parser.add_argument("--restart", action="store_true", help="set an earlier run aside")
+    add_configuration(parser)
+    add_reading(parser)
+
+    parser = add_command(commands, "evaluate", evaluate)
+    parser.add_argument("experiment", metavar="EXPERIMENT")
+    parser.add_argument("--mode", choices=MODES, help="default: the experiment's")
+    parser.add_argument("--ratio", type=float, metavar="R", help="mentions per word")
+    parser.add_argument("--threshold", type=float, metavar="B", help="lowest probability kept")
+    parser.add_argument("--split", choices=("dev", "test"), default="test", help="default: test")
+    parser.add_argument("--data", metavar="FILE", help="score this file instead of a split")
+    parser.add_argument("--output", metavar="FILE", help="write the mentions, as jsonlines")
+    parser.add_argument(
+        "--plot", type=Path, metavar="PICTURE", help="draw the scores against ratio and threshold"
+    )
+    add_scoring(parser)
+    add_configuration(parser)
+    add_reading(parser)
+
+    parser = add_command(commands, "reproduce", reproduce)
+    parser.add_argument("table", choices=("2", "3", "6", "7", "8", "9"), help="the paper's number")
+    parser.add_argument("--only", metavar="TEXT", help="only experiments whose name holds this")
+    add_configuration(parser)
+
+
+def train(options: Namespace) -> None:
+    """Train an experiment's model, or go on where an earlier run stopped."""
+    from tfmd.config import load_experiment
+    from tfmd.workflows.train import train as run
+
+    experiment = load_experiment(options.experiment, options.config, options.set)
+    description, best = run(experiment, restart=options.restart, **reading(options))
+    print(f"{experiment.folder}: the model of step {best['step']}, with {description.embeddings}")
+    if best["dev"]:
+        scores = ", ".join(f"{name} {100 * value:.2f}" for name, value in best["dev"].items())
+        print(f"{description.dev_corpus}: {scores}")
+
+
+def evaluate(options: Namespace) -> None:
+    """Print a trained model's recall, precision and F1."""
+    from tfmd.config import load_experiment
+    from tfmd.decoding import Selection
+    from tfmd.formats import write_documents
+    from tfmd.metrics.report import score_report
+    from tfmd.workflows import curves
+    from tfmd.workflows.evaluate import evaluate as run
+
+    experiment = load_experiment(options.experiment, options.config, options.set)
+    settings = experiment.settings
+    selection = Selection.choose(settings, options.mode, options.ratio, options.threshold)
+    if options.plot:
+        curves.picture_format(options.plot)
+    if options.output:
+        inputs = (options.data, settings.train_path, settings.eval_path, settings.test_path)
+        if Path(options.output).resolve() in [Path(path).resolve() for path in inputs if path]:
+            raise TfmdError(f"{options.output}: holds the gold mentions; write to another file")
+    singletons = settings.score_singletons and not options.no_singletons
+
+    evaluation = run(experiment, options.split, options.data, **reading(options))
+    pairs = evaluation.pairs(selection)
+    report = score_report(pairs, evaluation.labelled, singletons, options.breakdown)
+    report |= {"experiment": experiment.name, **evaluation.context, "selection": str(selection)}
+    if not report["gold"]:
+        log.warning(
+            "%s: has no gold mentions to score, so all scores are 0", evaluation.corpus.path
+        )
+    if options.output:
+        write_documents((predicted for _, predicted in pairs), options.output)
+    if options.plot:
+        title = f"{experiment.name} on {report['corpus']}\n{report['embeddings']}"
+        curves.draw_curves(curves.measure_curves(evaluation, singletons), title, options.plot)
+    if options.output != "-":
+        print_report(report, options.json)
+
+
+def reproduce(options: Namespace) -> None:
+    """Rerun one of the paper's tables, training whatever is not yet trained."""
+    from tfmd.workflows.tables import run_table
+
+    results = run_table(options.table, options.config, options.set, options.only or "")
+    table = [["Experiment", "Row", "Paper R / P / F1", "Ours R / P / F1"]]
+    for result in results:
+        row, counts = result.row, result.counts
+        ours = (100 * counts.recall, 100 * counts.precision, 100 * counts.f1)
+        figures = (" / ".join(f"{value:.1f}" for value in side) for side in (row.paper, ours))
+        table.append([row.experiment, row.label or row.mode, *figures])
+    print_table(table, text_columns=2)
+    print("\nThe paper's figures compare with ours only on its own corpora and embeddings. Ours:")
+    for name, context in {result.row.experiment: result.context for result in results}.items():
+        print(f"{name}: {context['corpus']}; {context['embeddings']}")

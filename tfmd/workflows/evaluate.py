@@ -1,0 +1,85 @@
+"""Scores an experiment's model on a corpus."""
+
+import logging
+from dataclasses import dataclass
+
+from tqdm import tqdm
+
+from tfmd.config import Experiment
+from tfmd.decoding import Candidates, Selection
+from tfmd.features.targets import count_unreachable
+from tfmd.inference.detector import Detector
+from tfmd.inference.loading import (
+    cached_vectors,
+    describe_model,
+    load_network,
+    make_detector,
+    make_featurizer,
+)
+from tfmd.metrics.mentions import Pair
+from tfmd.workflows.data import Corpus, read_corpus
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A corpus with all its spans scored, so that any selection costs only decoding."""
+
+    detector: Detector
+    corpus: Corpus
+    candidates: list[Candidates]
+
+    @property
+    def labelled(self) -> bool:
+        """Labels are scored where both the model and the corpus have them."""
+        has_labels = any(document.labels for document in self.corpus.documents)
+        return has_labels and bool(self.detector.description.labels)
+
+    @property
+    def context(self) -> dict[str, str]:
+        """What must stand beside any of its scores."""
+        description = self.detector.description
+        return {
+            "trained_on": str(description.corpus or "not recorded (a dali-md checkpoint)"),
+            "embeddings": description.embeddings,
+            "corpus": str(self.corpus.provenance),
+        }
+
+    def pairs(self, selection: Selection) -> list[Pair]:
+        return [
+            (document, self.detector.decode(document, candidates, selection))
+            for document, candidates in zip(self.corpus.documents, self.candidates, strict=True)
+        ]
+
+
+def evaluate(
+    experiment: Experiment,
+    split: str = "test",
+    data: str | None = None,
+    *,
+    encoding: str | None = None,
+    strict: bool = False,
+) -> Evaluation:
+    """Run the model on `data`, or else on the experiment's `dev` or `test` split."""
+    settings = experiment.settings
+    description = describe_model(experiment.folder, settings)
+    setting = "eval_path" if split == "dev" else "test_path"
+    corpus = read_corpus(
+        data or getattr(settings, setting), setting, encoding=encoding, strict=strict
+    )
+    cache_path = settings.lm_path if split == "dev" else settings.test_lm_path or settings.lm_path
+    vectors = cached_vectors(description, cache_path, settings.embedder)
+    featurizer = make_featurizer(description, settings)
+    network = load_network(experiment.folder, description)
+    vectors(corpus.documents)  # whatever is missing is computed in one go
+    if lost := count_unreachable(corpus.documents, description.settings):
+        log.warning(
+            "%s: %d gold mentions cross a sentence boundary or are too wide, and count as missed",
+            corpus.path,
+            lost,
+        )
+    detector = make_detector(network, description, featurizer, vectors)
+    scored = detector.candidates(corpus.documents)
+    progress = tqdm(scored, "Scoring", len(corpus.documents), unit=" documents", delay=5)
+    return Evaluation(detector, corpus, [candidates for _, candidates in progress])

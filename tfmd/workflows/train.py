@@ -1,0 +1,129 @@
+"""Trains an experiment, or goes on with it."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from tfmd.config import Experiment
+from tfmd.corpora.bert_files import BertFiles, find_bert
+from tfmd.decoding import Selection
+from tfmd.errors import TfmdError
+from tfmd.features.targets import TrainingBatches, count_unreachable
+from tfmd.inference.contextual import choose_embedder
+from tfmd.inference.loading import cached_vectors, identify_vectors, make_detector, make_featurizer
+from tfmd.metrics.mentions import count_mentions
+from tfmd.model_folder import Description
+from tfmd.settings import Settings
+from tfmd.workflows.data import Corpus, read_corpus
+from tfmd.workflows.run_folder import claim_folder, prepare_folder
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    experiment: Experiment,
+    *,
+    restart: bool = False,
+    encoding: str | None = None,
+    strict: bool = False,
+) -> tuple[Description, dict[str, Any]]:
+    """Return the model's description, and the `step` and `dev` scores of the weights kept."""
+    settings, folder = experiment.settings, experiment.folder
+    corpus = read_corpus(settings.train_path, "train_path", encoding=encoding, strict=strict)
+    dev = None
+    if settings.eval_path:
+        dev = read_corpus(settings.eval_path, "eval_path", encoding=encoding, strict=strict)
+    for part in filter(None, (corpus, dev)):
+        if not any(document.mentions for document in part.documents):
+            raise TfmdError(f"{part.path}: has no mentions; give annotated documents")
+        if settings.use_labels:
+            part.require_labels()
+    with claim_folder(folder):
+        bert = find_bert(settings.bert_model) if settings.encoder == "bert" else None
+        description = describe_new_model(settings, corpus, dev, bert)
+        prepare_folder(folder, description, restart)
+        log.info("Training %s on %s with %s", folder, description.corpus, description.embeddings)
+        if lost := count_unreachable(corpus.documents, settings):
+            log.warning(
+                "%s: %d mentions cross a sentence boundary or are too wide, and are not learnt",
+                corpus.path,
+                lost,
+            )
+        return description, _fit(description, corpus, dev, bert, folder)
+
+
+def describe_new_model(
+    settings: Settings, corpus: Corpus, dev: Corpus | None, bert: BertFiles | None
+) -> Description:
+    labels = {label for document in corpus.documents for label in document.labels}
+    inputs = (
+        {"bert": bert.shape, "wordpieces": bert.vocabulary} if bert else _words(settings, corpus)
+    )
+    return Description(
+        settings,
+        labels=sorted(labels) if settings.use_labels else [],
+        corpus=corpus.provenance,
+        dev_corpus=dev.provenance if dev else None,
+        **inputs,
+    )
+
+
+def _words(settings: Settings, corpus: Corpus) -> dict[str, Any]:
+    """What a BiLSTM reads."""
+    inputs: dict[str, Any] = {"context_vectors": identify_vectors(settings.context_embeddings)}
+    if settings.model_heads and settings.scorer == "ffnn":
+        inputs["head_vectors"] = identify_vectors(settings.head_embeddings)
+    if settings.char_embedding_size:
+        inputs["characters"] = sorted({c for d in corpus.documents for c in "".join(d.tokens)})
+    if settings.embedder != "none":
+        embedder = choose_embedder(settings.embedder, Path(settings.lm_path).expanduser())
+        if settings.lm_size not in (0, embedder.size) or settings.lm_layers not in (
+            0,
+            embedder.layers,
+        ):
+            raise TfmdError(
+                f"{embedder} has {embedder.layers} layers of size {embedder.size}, which lm_layers "
+                "and lm_size contradict; set both to 0 to accept it"
+            )
+        inputs["embedder"] = embedder
+    return inputs
+
+
+def _fit(
+    description: Description,
+    corpus: Corpus,
+    dev: Corpus | None,
+    bert: BertFiles | None,
+    folder: Path,
+) -> dict[str, Any]:
+    from tfmd.nn.bert import load_pretrained
+    from tfmd.nn.network import build_network, use_xla
+    from tfmd.nn.training import Trainer, Validation
+
+    settings = description.settings
+    vectors = cached_vectors(description, settings.lm_path, settings.embedder)
+    contextual = vectors(corpus.documents + (dev.documents if dev else []))
+    featurizer = make_featurizer(description, settings)
+    network = build_network(description)
+    if bert:
+        load_pretrained(network.encoder.bert, bert)
+    size = sum(weight.shape.num_elements() for weight in network.named_weights().values())
+    log.info("%s parameters, on the %s", f"{size:,}", "GPU with XLA" if use_xla() else "CPU")
+
+    validation = None
+    if dev:
+        detector = make_detector(network, description, featurizer, vectors)
+        selection = Selection.choose(settings)
+        gold = [d if settings.score_singletons else d.without_singletons() for d in dev.documents]
+
+        def score() -> dict[str, float]:
+            pairs = zip(gold, detector.annotate(gold, selection), strict=True)
+            counts = count_mentions(pairs, settings.use_labels)
+            return {"recall": counts.recall, "precision": counts.precision, "f1": counts.f1}
+
+        name = f"{dev.provenance} with {description.embeddings}"
+        validation = Validation(score, selection.measure, name)
+    batches = TrainingBatches(corpus.documents, description, featurizer, contextual)
+    trainer = Trainer(network, settings, batches, validation, folder, use_xla())
+    trainer.run()
+    return trainer.best
