@@ -30,7 +30,7 @@ class Candidates:
 
 @dataclass(frozen=True)
 class Selection:
-    """Keep at most `ratio` (λ) spans per word, each with a probability of `threshold` (β) or more."""
+    """Keep at most `ratio` (λ) spans per word, none with a probability below `threshold` (β)."""
 
     mode: str
     ratio: float = 1.0

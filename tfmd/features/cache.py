@@ -50,15 +50,16 @@ def cache_path_for(path: Path, embedder: Embedder) -> Path:
         return path.with_name(f"{path.stem}.{owner.kind}-{owner.fingerprint[:8]}{path.suffix}")
 
     holder = stored_embedder(path)
-    if holder is not None and holder.matches(embedder):
+    if holder is None:
+        return beside(embedder) if beside(embedder).exists() else path
+    if holder.matches(embedder):
         return path
-    if holder is not None and embedder.kind == "elmo" and holder.kind != "elmo":
-        if not beside(holder).exists():
-            with _lock(path):
-                path.rename(beside(holder))
-            log.warning("%s now holds ELMo; its old vectors are in %s", path, beside(holder))
-            return path
-    return path if holder is None and not beside(embedder).exists() else beside(embedder)
+    if embedder.kind == "elmo" != holder.kind and not beside(holder).exists():
+        with _lock(path):
+            path.rename(beside(holder))
+        log.warning("%s now holds ELMo; its old vectors are in %s", path, beside(holder))
+        return path
+    return beside(embedder)
 
 
 class FeatureCache:

@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from tfmd.errors import TfmdError
 
@@ -20,7 +21,7 @@ def quiet_start() -> Iterator[None]:
     sys.stderr.flush()
     saved = os.dup(2)
     try:
-        with open(os.devnull, "wb") as nowhere, warnings.catch_warnings():
+        with Path(os.devnull).open("wb") as nowhere, warnings.catch_warnings():
             os.dup2(nowhere.fileno(), 2)
             warnings.simplefilter("ignore")
             yield
