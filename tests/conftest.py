@@ -1,0 +1,143 @@
+import functools
+import http.server
+import json
+import os
+import shutil
+import threading
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pytest
+import stand_ins
+from hypothesis import settings
+
+from tfmd.cli import main
+from tfmd.corpora.sample import read_sample
+from tfmd.formats import write_documents
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parents[1]
+TINY = """
+tiny {
+  train_path = train.jsonlines
+  eval_path = dev.jsonlines
+  test_path = test.jsonlines
+  embedder = none
+  context_embeddings { path = vectors.txt }
+  contextualization_size = 16
+  contextualization_layers = 1
+  ffnn_size = 16
+  learning_rate = 0.02
+  batching = length
+  batch_words = 150
+  average_decay = 0.5
+  max_step = 12
+  eval_frequency = 4
+  mention_selection_method = high_f1
+}
+"""
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if "TFMD_TEST_DATA" not in os.environ:
+        pytest.skip("TFMD_TEST_DATA does not name the folder of corpora and reference outputs")
+    return Path(os.environ["TFMD_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    return stand_ins.write_bert(tmp_path_factory.mktemp("bert"))
+
+
+@pytest.fixture(scope="session")
+def tiny_elmo(tmp_path_factory):
+    import tfmd.nn  # noqa: F401  (sets TensorFlow's options)
+
+    return stand_ins.write_elmo(tmp_path_factory.mktemp("elmo") / "module")
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    """The sample corpus, labelled by width, with word vectors and the experiment `tiny`."""
+    words = set()
+    for split, documents in read_sample().items():
+        words |= {token for document in documents for token in document.tokens}
+        labelled = (
+            d.with_mentions(
+                replace(m, label="word" if m.start == m.end else "phrase") for m in d.mentions
+            )
+            for d in documents
+        )
+        write_documents(labelled, f"{split}.jsonlines")
+    stand_ins.write_vectors(tmp_path / "vectors.txt", sorted(words), size=12)
+    (tmp_path / "experiments.conf").write_text(TINY)
+    return tmp_path
+
+
+@pytest.fixture
+def dali_md(shared, tmp_path):
+    """The working folder of a user of the original code."""
+    source = shared / "reference" / "dali-md"
+    for path in source.rglob("*"):
+        if path.is_file():
+            (tmp_path / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, tmp_path / path.relative_to(source))
+    return tmp_path
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    @property
+    def error(self):
+        """The refusal, which must be the last line and the only one of its kind."""
+        assert self.status != 0
+        assert self.err.count("error: ") == 1
+        line = self.err.splitlines()[-1]
+        assert line.startswith("error: ")
+        return line
+
+
+@pytest.fixture
+def tfmd(capsys):
+    """Runs a command; keywords become `--set`."""
+
+    def run(*arguments, **overrides):
+        sets = [word for key, value in overrides.items() for word in ("--set", f"{key}={value}")]
+        capsys.readouterr()
+        status = main([*map(str, arguments), *sets])
+        return Outcome(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def server(tmp_path_factory):
+    """A web server on this machine: its folder and its address."""
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            pass
+
+    folder = tmp_path_factory.mktemp("served")
+    handler = functools.partial(Handler, directory=folder)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as running:
+        threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
+        yield folder, f"http://127.0.0.1:{running.server_port}"
+        running.shutdown()

@@ -1,0 +1,102 @@
+"""Small files of the same form as BERT, ELMo and GloVe."""
+
+import json
+import string
+
+import numpy as np
+from safetensors.numpy import save_file
+
+PIECES = [
+    *["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ".", ",", "[", "]", "-"],
+    *["The", "the", "a", "of", "in", "on", "to", "She", "it", "her", "and", "##s", "##ed"],
+    *string.ascii_letters,
+    *(f"##{letter}" for letter in string.ascii_letters if letter != "s"),
+]
+BERT_CONFIG = {
+    "model_type": "bert",
+    "vocab_size": len(PIECES),
+    "hidden_size": 16,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "intermediate_size": 24,
+    "max_position_embeddings": 64,
+    "type_vocab_size": 2,
+    "hidden_act": "gelu",
+}
+
+
+def write_bert(folder, seed=0, old_names=False):
+    """A Hugging Face folder with random weights. RandomState's stream never changes."""
+    rng = np.random.RandomState(seed)
+    size, inner = BERT_CONFIG["hidden_size"], BERT_CONFIG["intermediate_size"]
+    weights = {
+        f"embeddings.{name}_embeddings.weight": rng.normal(0, 0.5, (rows, size))
+        for name, rows in (("word", len(PIECES)), ("position", 64), ("token_type", 2))
+    }
+    norms = ["embeddings.LayerNorm"]
+    for layer in range(BERT_CONFIG["num_hidden_layers"]):
+        prefix = f"encoder.layer.{layer}."
+        norms += [prefix + "attention.output.LayerNorm", prefix + "output.LayerNorm"]
+        for name, shape in {
+            "attention.self.query": (size, size),
+            "attention.self.key": (size, size),
+            "attention.self.value": (size, size),
+            "attention.output.dense": (size, size),
+            "intermediate.dense": (inner, size),
+            "output.dense": (size, inner),
+        }.items():
+            weights[f"{prefix}{name}.weight"] = rng.normal(0, 0.25, shape)
+            weights[f"{prefix}{name}.bias"] = rng.normal(0, 0.1, shape[0])
+    for name in norms:
+        weights[f"{name}.{'gamma' if old_names else 'weight'}"] = rng.normal(1, 0.1, size)
+        weights[f"{name}.{'beta' if old_names else 'bias'}"] = rng.normal(0, 0.1, size)
+    folder.mkdir(parents=True, exist_ok=True)
+    stored = {"bert." * old_names + k: v.astype(np.float32) for k, v in weights.items()}
+    save_file(stored, folder / "model.safetensors")
+    (folder / "config.json").write_text(json.dumps(BERT_CONFIG))
+    (folder / "vocab.txt").write_text("\n".join(PIECES) + "\n")
+    return folder
+
+
+def elmo_vectors(tokens, seed=0):
+    """What `write_elmo`'s module gives for one sentence, worked out in NumPy."""
+    words = _elmo_table(seed)[[min(len(token.encode()), 19) for token in tokens]]
+    doubled = np.concatenate([words, words], axis=1)
+    return np.stack([doubled, np.cumsum(doubled, axis=0), doubled * len(tokens)], axis=-1)
+
+
+def _elmo_table(seed):
+    return np.random.RandomState(seed).normal(size=(20, 8)).astype(np.float32)
+
+
+def write_elmo(folder, seed=0):
+    """A TensorFlow 1 hub module with ELMo's `tokens` signature and 16-wide layers."""
+    import tensorflow.compat.v1 as tf1
+
+    with tf1.Graph().as_default():
+        tokens = tf1.placeholder(tf1.string, [None, None])
+        lengths = tf1.placeholder(tf1.int32, [None])
+        table = tf1.get_variable("table", initializer=_elmo_table(seed), use_resource=False)
+        words = tf1.gather(table, tf1.minimum(tf1.strings.length(tokens), 19))
+        doubled = tf1.concat([words, words], axis=2)
+        outputs = {
+            "word_emb": words,
+            "lstm_outputs1": tf1.cumsum(doubled, axis=1),
+            "lstm_outputs2": doubled * tf1.cast(lengths, tf1.float32)[:, None, None],
+        }
+        inputs = {"tokens": tokens, "sequence_len": lengths}
+        signature = tf1.saved_model.predict_signature_def(inputs, outputs)
+        with tf1.Session() as session:
+            session.run(tf1.global_variables_initializer())
+            builder = tf1.saved_model.Builder(str(folder))
+            builder.add_meta_graph_and_variables(session, [], {"tokens": signature})
+            builder.save()
+    (folder / "tfhub_module.pb").write_bytes(b"\x08\x03")  # ModuleDef(format=FORMAT_V3)
+    return folder
+
+
+def write_vectors(path, words, size=6, seed=0):
+    rng = np.random.RandomState(seed)
+    lines = (f"{word} {' '.join(f'{x:.4f}' for x in rng.normal(size=size))}\n" for word in words)
+    path.write_text("".join(lines), "utf-8")
+    return path

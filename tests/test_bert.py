@@ -1,0 +1,89 @@
+"""BERT against Hugging Face's own implementation.
+
+fixtures/bert_outputs.json is from `transformers.BertModel` in PyTorch, on SENTENCE.
+"""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file, save_file
+from stand_ins import BERT_CONFIG, write_bert
+
+from tfmd import Document, TfmdError
+from tfmd.corpora.bert_files import find_bert
+from tfmd.features.wordpieces import Wordpieces
+from tfmd.nn.bert import build_bert, load_pretrained, run_bert
+from tfmd.nn.frozen_bert import FrozenBert
+
+SENTENCE = ["She", "unwrapped", "Zoë's", "NF-kappaB", "gift", "in", "Holm", "."]
+EXPECTED = json.loads((Path(__file__).parent / "fixtures" / "bert_outputs.json").read_text())
+
+
+def loaded(files):
+    bert = build_bert(files.shape)
+    load_pretrained(bert, files)
+    return bert
+
+
+def assert_outputs(files, expected):
+    wordpieces = Wordpieces(files.vocabulary)
+    packed = wordpieces.pack([wordpieces.split(SENTENCE)], 64)
+    assert packed.ids[0].tolist() == expected["ids"]
+    last = run_bert(loaded(files), packed.ids, packed.mask)[-1].numpy()
+    np.testing.assert_allclose(last[0, [1, 5, -2], :4], expected["last_layer"], atol=5e-5)
+
+
+@pytest.mark.parametrize("old_names", [False, True])
+def test_a_hugging_face_folder(tmp_path, old_names):
+    assert_outputs(find_bert(str(write_bert(tmp_path, old_names=old_names))), EXPECTED["tiny"])
+
+
+@pytest.mark.parametrize("name", [name for name in EXPECTED if name != "tiny"])
+def test_a_real_model_by_name(name):
+    try:
+        files = find_bert(name)
+    except TfmdError as error:
+        pytest.skip(str(error))
+    assert_outputs(files, EXPECTED[name])
+
+
+@pytest.mark.parametrize("root", ["model", "encoder"])
+def test_a_model_garden_checkpoint(tmp_path, tiny_bert, root):
+    import tensorflow as tf
+
+    tf.train.Checkpoint(**{root: loaded(find_bert(str(tiny_bert)))}).write("bert_model.ckpt")
+    shutil.copy(tiny_bert / "vocab.txt", tmp_path)
+    Path("bert_config.json").write_text(json.dumps(BERT_CONFIG))
+    files = find_bert(str(tmp_path))
+    assert_outputs(replace(files, shape=replace(files.shape, hidden_act="gelu")), EXPECTED["tiny"])
+    with pytest.raises(TfmdError, match="encoder.layer.2.* is missing"):
+        loaded(replace(files, shape=replace(files.shape, num_hidden_layers=3)))
+
+
+def test_frozen_features_are_three_layers_of_wordpiece_means(tiny_bert):
+    long = Document("long", [SENTENCE * 30, [], SENTENCE, ["\u200b"]])
+    embed = FrozenBert(find_bert(str(tiny_bert)))
+    (short,), nothing, windowed = embed([Document("a", [SENTENCE]), Document("b", []), long])
+    np.testing.assert_allclose(short[1, :4].T, EXPECTED["tiny"]["second_token_mean"], atol=5e-5)
+    assert nothing == []
+    assert [vectors.shape for vectors in windowed] == [(n, 16, 3) for n in (240, 0, 8, 1)]
+    np.testing.assert_allclose(embed([long])[0][0], windowed[0], atol=1e-5)
+
+
+def test_another_architecture_is_refused_by_name(tmp_path):
+    write_bert(tmp_path)
+    Path("config.json").write_text(json.dumps(BERT_CONFIG | {"model_type": "roberta"}))
+    with pytest.raises(TfmdError, match="architecture is 'roberta'"):
+        find_bert(str(tmp_path))
+
+
+def test_a_missing_weight_is_named(tmp_path):
+    weights = load_file(write_bert(tmp_path) / "model.safetensors")
+    del weights["encoder.layer.1.output.dense.bias"]
+    save_file(weights, "model.safetensors")
+    with pytest.raises(TfmdError, match="encoder.layer.1.output.dense.bias is missing"):
+        loaded(find_bert(str(tmp_path)))

@@ -1,0 +1,256 @@
+import gzip
+import json
+import logging
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tfmd import Document, Mention, TfmdError
+from tfmd.formats import parse_files, read_documents, write_documents
+
+
+def parse(text, name="file", **options):
+    return parse_files({name: text.encode() if isinstance(text, str) else text}, name, **options)
+
+
+def spans(document):
+    return [mention.span for mention in document.mentions]
+
+
+def conll(words, marks, name="bc/a", part="001"):
+    rows = (
+        f"{name}  0  {i}  {word}  NN  *  -  -  -  Ada  *  {marks.get(i, '-')}\n"
+        for i, word in enumerate(words.split())
+    )
+    return f"#begin document ({name}); part {part}\n{''.join(rows)}\n#end document\n"
+
+
+def conllu(*rows):
+    return "".join(f"{id}\t{form}\t_\t_\t_\t_\t_\t_\t_\t{misc}\n" for id, form, misc in rows) + "\n"
+
+
+FILES = {
+    "jsonlines": '{"sentences": [["Zoë", "fed", "her", "fox"]], "clusters": [[[0,0]], [[2,3]]]}\n',
+    "conll": conll("Zoë fed her fox", {0: "(1)", 2: "(2", 3: "2)"}),
+    "conllu": "# newdoc id = a\n"
+    + conllu(
+        (1, "Zoë", "Entity=(e1-person)"),
+        (2, "fed", "_"),
+        (3, "her", "Entity=(e2-animal"),
+        (4, "fox", "Entity=e2)|SpaceAfter=No"),
+    ),
+    "crac": "TOKEN\tMARKABLE\nZoë\tB-markable_1=set_1\nfed\nher\tB-markable_2=set_2\n"
+    "fox\tI-markable_2=set_2\n",
+    "iob": "Zoë\tB-person\tO\nfed\tO\tO\nher\tO\tB-animal\nfox\tO\tI-animal\n",
+}
+SAVED_AS = {
+    "plain": lambda text: text.encode(),
+    "byte order mark": lambda text: text.encode("utf-8-sig"),
+    "UTF-16": lambda text: text.encode("utf-16"),
+    "UTF-16 unmarked": lambda text: text.encode("utf-16-be"),
+    "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "CR": lambda text: text.replace("\n", "\r").encode(),
+    "trailing tabs": lambda text: text.replace("\n", "\t \n").encode(),
+    "spaces for tabs": lambda text: text.replace("\t", "   ").encode(),
+    "blank lines around": lambda text: f"\n\n{text}\n\n".encode(),
+    "no last line break": lambda text: text.rstrip().encode(),
+    "gzip": lambda text: gzip.compress(text.encode()),
+}
+
+
+@pytest.mark.parametrize("saved", SAVED_AS)
+@pytest.mark.parametrize("format", FILES)
+def test_every_format_is_recognised_and_read_however_it_was_saved(format, saved):
+    (document,) = parse(SAVED_AS[saved](FILES[format]))
+    assert document.sentences == [["Zoë", "fed", "her", "fox"]]
+    assert [(m.span, m.text) for m in document.mentions] == [((0, 0), "Zoë"), ((2, 3), "her fox")]
+
+
+def test_an_ambiguous_encoding_is_asked_for():
+    data = FILES["conll"].encode("cp1252")
+    with pytest.raises(TfmdError, match="file:2: .*--encoding"):
+        parse(data)
+    assert parse(data, encoding="cp1252")[0].tokens[0] == "Zoë"
+
+
+@pytest.mark.parametrize("data", [b"%PDF-1.7\n1 0 obj", bytes(range(256))])
+def test_a_binary_file_is_refused(data):
+    with pytest.raises(TfmdError, match="binary"):
+        parse(data)
+
+
+@given(st.sampled_from(sorted(FILES)), st.data())
+def test_a_mutated_file_gives_sound_documents_or_our_error(format, data):
+    text = FILES[format]
+    for _ in range(data.draw(st.integers(1, 4))):
+        at = data.draw(st.integers(0, len(text)))
+        inserted = data.draw(st.text('()[]{}|\t\n -019.=@#"B', max_size=3))
+        text = text[:at] + inserted + text[at + data.draw(st.integers(0, 6)) :]
+    try:
+        documents = parse(text, format=format)
+    except TfmdError as error:
+        assert str(error).startswith("file:")
+    else:
+        assert all(0 <= a <= b < d.token_count for d in documents for a, b in spans(d))
+
+
+@st.composite
+def documents(draw):
+    sentences = draw(st.lists(st.lists(st.text(), max_size=4), max_size=3))
+    count = sum(map(len, sentences))
+    span = st.tuples(*[st.integers(0, max(0, count - 1))] * 2).map(lambda s: tuple(sorted(s)))
+    chosen = draw(st.lists(span, max_size=5 if count else 0))
+    mentions = [
+        Mention(*s, score=draw(st.floats(0, 1)), label=draw(st.none() | st.text())) for s in chosen
+    ]
+    extra = {"genre": draw(st.text())}
+    document = Document(draw(st.text()), sentences, clusters=[chosen[:2]], extra=extra)
+    return document.with_mentions(mentions)
+
+
+@given(st.lists(documents(), max_size=3))
+def test_any_document_survives_jsonlines(originals):
+    write_documents(originals, "out.jsonlines")
+    assert read_documents("out.jsonlines") == originals
+
+
+def test_jsonlines_in_any_layout_and_with_keys_missing():
+    records = [{"sentences": []}, {"sentences": [[], ["Go"]], "mentions": [[0, 0, "verb"]]}]
+    layouts = (
+        "\n\n".join(map(json.dumps, records)),
+        json.dumps(records, indent=2),
+        "\n".join(json.dumps(record, indent=1) for record in records),
+    )
+    for text in layouts:
+        empty, short = parse(text, "a.jsonlines")
+        assert (empty.doc_key, empty.mentions, short.doc_key) == ("a", [], "a_1")
+        assert short.mentions == [Mention(0, 0, "Go", label="verb")]
+
+
+def test_mentions_win_over_clusters_and_keep_their_own_keys():
+    mention = {"start": 1, "end": 1, "start_char": 2, "end_char": 3, "note": "mine"}
+    record = {"sentences": [["a", "b"]], "clusters": [[[0, 0]]], "mentions": [mention]}
+    write_documents(parse(json.dumps(record)), "out")
+    written = json.loads(Path("out").read_text())
+    assert written["mentions"] == [mention | {"text": "b", "score": None, "label": None}]
+    assert written["clusters"] == [[[0, 0]]]
+
+
+@pytest.mark.parametrize(
+    ("record", "cause"),
+    [
+        ('{"sentences": [["a"]], "clusters": [[[0, 1]]]}', "outside"),
+        ('{"sentences": [["a", "b"]], "clusters": [[[1, 0]]]}', "starts after"),
+        ('{"sentences": ["a b"]}', "sentences of tokens"),
+        ('{"sentences": [["a", "b', "broken JSON"),
+        ('{"sentences": [["a"]]\n{"sentences": []}', "broken JSON"),
+        ('{"sentences": [["\\ud800"]]}', "other half"),
+    ],
+)
+def test_a_bad_record_is_named_and_the_output_stays_as_it_was(tfmd, record, cause):
+    Path("in.jsonlines").write_text(f'{{"sentences": []}}\n\n{record}\n')
+    Path("out").write_text("precious")
+    error = tfmd("convert", "in.jsonlines", "--to", "jsonlines", "-o", "out").error
+    assert "in.jsonlines:3: " in error
+    assert cause in error
+    assert Path("out").read_text() == "precious"
+    assert sorted(path.name for path in Path().iterdir()) == ["in.jsonlines", "out"]
+
+
+def test_conll_brackets_of_one_entity_nest():
+    marks = {0: "(1", 4: "(1", 5: "1)", 9: "1)"}
+    (document,) = parse(conll("a long wait ( two hours ) at the dock", marks))
+    assert (document.doc_key, document.clusters) == ("bc/a_1", [[(0, 9), (4, 5)]])
+    assert document.extra["speakers"] == [["Ada"] * 10]
+
+
+def test_a_span_given_twice_is_one_mention():
+    assert spans(parse(conll("a b", {0: "(1)|(2)|(1)"}))[0]) == [(0, 0)]
+
+
+@pytest.mark.parametrize("mark", ["(2", "2)"])
+def test_an_unbalanced_bracket_is_a_warning_or_a_strict_error(caplog, mark):
+    text = conll("a b c", {0: "(1)", 1: mark})
+    assert spans(parse(text)[0]) == [(0, 0)]
+    assert "file:3: a mention of entity 2" in caplog.text
+    with pytest.raises(TfmdError, match="file:3: "):
+        parse(text, strict=True)
+
+
+def test_a_conll_file_that_is_cut_off_is_refused():
+    with pytest.raises(TfmdError, match="file:1: .*never ends"):
+        parse(FILES["conll"].replace("#end document", ""))
+
+
+def test_conllu_counts_what_it_leaves_out(caplog):
+    (document,) = parse(
+        "# global.Entity = eid-etype\n"
+        + conllu(
+            ("1-2", "del", "_"),
+            (1, "de", "Entity=(e3[1/2]-x)"),
+            (2, "el", "Entity=(e1-place"),
+            (3, "mar", "_"),
+            ("3.1", "_", "Entity=(e2-person)e1)"),
+            (4, "azul", "Entity=(e3[2/2]-x)(e4)"),
+        )
+    )
+    assert document.mentions == [Mention(1, 2, "el mar", label="place"), Mention(3, 3, "azul")]
+    for kind in ("empty nodes: 1", "discontinuous mentions: 1", "empty nodes alone: 1"):
+        assert kind in caplog.text
+
+
+def test_iob_schemes_and_documents():
+    start = "-DOCSTART- -X- O\n\n"
+    first, second = parse(f"{start}a DT I-x\nb NN I-x\nc NN B-x\nd NN I-y\n\n{start}e NN S-x\n")
+    assert [(m.span, m.label) for m in first.mentions] == [
+        ((0, 1), "x"),
+        ((2, 2), "x"),
+        ((3, 3), "y"),
+    ]
+    assert spans(second) == [(0, 0)]
+
+
+def test_genia_terms_nest_and_the_rest_is_counted(caplog):
+    (document,) = parse(
+        '<set><article><sentence>The <cons sem="G#DNA_domain"><cons sem="G#protein_molecule">IL-2'
+        '</cons> gene</cons> of <cons sem="G#cell_type">T cell</cons>s.</sentence></article></set>'
+    )
+    assert [(m.text, m.label) for m in document.mentions] == [
+        ("IL - 2", "protein"),
+        ("IL - 2 gene", "DNA"),
+    ]
+    assert "inside a token: 1" in caplog.text
+
+
+def test_xml_entities_are_not_expanded():
+    with pytest.raises(TfmdError, match="entities"):
+        parse('<!DOCTYPE set [<!ENTITY a "b">]><set><article>&a;</article></set>')
+
+
+def test_the_crac_sample(shared):
+    (document,) = read_documents(shared / "samples" / "crac.CONLL")
+    assert document.clusters == [[(0, 4), (10, 10)], [(3, 4), (13, 14)], [(7, 7)]]
+
+
+def test_the_three_column_sample(shared):
+    path = shared / "samples" / "three-column.conll"
+    (document,) = read_documents(path, strict=True)
+    rows = [line.split("\t") for line in path.read_text("utf-8").splitlines() if "\t" in line]
+    assert document.tokens == [row[1] for row in rows]
+    assert len(document.mentions) == sum(row[2].count("(") for row in rows)
+
+
+def test_corefud_mentions_equal_udapis(shared, caplog):
+    from udapi.core.document import Document as Treebank
+
+    caplog.set_level(logging.ERROR)
+    path = shared / "samples" / "czech-corefud.conllu"
+    treebank = Treebank(str(path))
+    position = {node: index for index, node in enumerate(treebank.nodes)}
+    continuous = [m for m in treebank.coref_mentions if "," not in m.span]
+    words = [[position[w] for w in m.words if not w.is_empty()] for m in continuous]
+    (document,) = read_documents(path, strict=True)
+    assert set(spans(document)) == {(w[0], w[-1]) for w in words if w}
+    assert len(document.mentions) == 42

@@ -1,0 +1,158 @@
+"""What every encoder and scorer pair must do, and the arithmetic that we wrote by hand."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tfmd.nn  # noqa: F401  (sets TensorFlow's options)
+
+# isort: split
+import tensorflow as tf
+
+from tfmd import Document
+from tfmd.config import load_experiment
+from tfmd.corpora.embedder import Embedder, VectorSource
+from tfmd.decoding import Selection
+from tfmd.features.inputs import Featurizer
+from tfmd.features.rows import make_rows
+from tfmd.features.targets import TrainingBatches
+from tfmd.features.word_vectors import WordVectors
+from tfmd.formats import read_documents, write_documents
+from tfmd.inference.loading import cached_vectors, load_network, make_featurizer
+from tfmd.metrics.mentions import count_mentions
+from tfmd.model_folder import Description
+from tfmd.nn.lstm import BiLstm
+from tfmd.nn.network import ScoringFunction, build_network, values_of
+from tfmd.nn.optimisation import Optimisation
+from tfmd.nn.parts import Randomness
+from tfmd.workflows.evaluate import evaluate
+from tfmd.workflows.train import train
+
+# A softmax ignores what is added to all its inputs alike.
+WITHOUT_EFFECT = ("attention.self.key.bias", "scorer/attention/bias")
+
+
+@pytest.mark.parametrize(
+    ("encoder", "scorer", "labels"),
+    [
+        ("bilstm", "biaffine", "false"),
+        ("bilstm", "ffnn", "true"),
+        ("bert", "biaffine", "true"),
+        ("bert", "ffnn", "false"),
+    ],
+)
+def test_every_pair(workspace, tiny_bert, tiny_elmo, encoder, scorer, labels):
+    documents = read_documents("train.jsonlines")[:1]
+    write_documents(documents, "one.jsonlines")
+    overrides = (
+        f"encoder={encoder} scorer={scorer} use_labels={labels} bert_model={tiny_bert} "
+        f"embedder={tiny_elmo} head_embeddings=vectors.txt char_embedding_size=4 filter_size=3 "
+        "contextualization_layers=2 model_heads=true feature_size=4 ffnn_size=32 max_step=250 "
+        "eval_frequency=250 learning_rate=0.01 dropout_rate=0.01 lexical_dropout_rate=0.01 "
+        "lstm_dropout_rate=0.01 bert_dropout_rate=0.01 train_path=one.jsonlines "
+        "eval_path=one.jsonlines test_path=one.jsonlines"
+    )
+    experiment = load_experiment("tiny", overrides=overrides.split())
+    description, best = train(experiment)
+    assert best["dev"]["f1"] > 0.95, "it fits a tiny corpus"
+
+    evaluation = evaluate(experiment)
+    pairs = evaluation.pairs(Selection.choose(experiment.settings))
+    assert count_mentions(pairs, evaluation.labelled).f1 == best["dev"]["f1"], "it reloads"
+
+    network = load_network(experiment.folder, description)
+    featurizer = make_featurizer(description, experiment.settings)
+    contextual = cached_vectors(description, "elmo_cache.hdf5", "auto")(documents)
+    batch = next(TrainingBatches(documents, description, featurizer, contextual).starting_at(0))
+    with tf.GradientTape() as tape:
+        loss = network.summed_loss(batch, training=True)
+    for name, gradient in tape.gradient(loss, network.named_weights()).items():
+        assert np.any(tf.convert_to_tensor(gradient)) or name.endswith(WITHOUT_EFFECT), name
+    unnamed = {w.ref() for w in network.trainable_weights} - {
+        w.ref() for w in network.named_weights().values()
+    }
+    assert all("pooler" in weight.deref().name for weight in unnamed), "every weight is stored"
+
+    def scores(function, maker, rows):
+        made = maker.batch(rows, contextual)
+        return function(made.inputs)[: len(rows)][made.candidates]
+
+    rows = make_rows(documents, 300)
+    plain = ScoringFunction(network, xla=False)
+    together = scores(plain, featurizer, rows)
+    alone = np.concatenate([scores(plain, featurizer, [row]) for row in rows])
+    np.testing.assert_allclose(alone, together, rtol=1e-4, atol=1e-3)
+    assert plain.function.experimental_get_tracing_count() == 1
+
+    names = ("context_vectors", "head_vectors")
+    tables = {n: WordVectors(Path("vectors.txt")) for n in names if getattr(description, n)}
+    bucketed = Featurizer(description, tables, bucketed=True)
+    compiled = scores(ScoringFunction(network, xla=True), bucketed, rows)
+    np.testing.assert_allclose(compiled, together, rtol=1e-4, atol=1e-3)
+    padded = next(TrainingBatches(documents, description, bucketed, contextual).starting_at(0))
+    before = values_of(network.named_weights())
+    loss, norm = Optimisation(network, experiment.settings, xla=True).step(padded, 1.0)
+    assert np.isfinite(loss + norm)
+    assert np.any(values_of(network.named_weights())[name] != before[name])
+
+    odd = [
+        Document("empty", []),
+        Document("short", [[], ["Go"]]),
+        Document("long", [["the", "cat", "and"] * 120 + ["x" * 5000, "\u200b", "", "[SEP]"]]),
+    ]
+    found = list(evaluation.detector.annotate(odd, Selection("high_recall", 0.4)))
+    assert [len(document.mentions) for document in found] == [0, 0, 145]
+
+
+@pytest.mark.parametrize(("name", "millions"), [("biaffine_conll", 3.4), ("lee_conll", 4.0)])
+def test_table_4s_parameter_counts(name, millions):
+    description = Description(
+        load_experiment(name).settings, embedder=Embedder.unidentified_elmo(1024, 3)
+    )
+    if name == "lee_conll":
+        glove = VectorSource("GloVe", "", "", 300)
+        characters = [chr(code) for code in range(33, 147)]
+        description = replace(
+            description, context_vectors=glove, head_vectors=glove, characters=characters
+        )
+    weights = values_of(build_network(description).named_weights())
+    assert round(sum(value.size for value in weights.values()) / 1e6, 1) == millions
+
+
+def test_the_lstm_and_its_gradient_equal_a_plain_loop_under_autodiff(monkeypatch):
+    rng = np.random.default_rng(0)
+    size, lengths = 3, [4, 1, 3]
+    lstm = BiLstm("lstm", Randomness(0), 5, size, rate=0.5)
+    mask = tf.constant(rng.integers(0, 2, (2, 3, size)) * 2, tf.float32)
+    monkeypatch.setattr(lstm.random, "mask", lambda *_: mask)
+    x = tf.Variable(rng.normal(size=(3, 4, 5)).astype(np.float32))
+    weighting = rng.normal(size=(3, 4, 2 * size)).astype(np.float32)
+    weighting *= (np.arange(4) < np.array(lengths)[:, None])[..., None]
+
+    def plain():
+        total = 0
+        for row, length in enumerate(lengths):
+            for way in range(2):
+                gates = slice(way * 3 * size, (way + 1) * 3 * size)
+                kernel = tf.concat([lstm.input_kernel[:, gates], lstm.recurrent_kernel[way]], 0)
+                c, h = lstm.initial_cell[way], lstm.initial_hidden[way]
+                for t in reversed(range(length)) if way else range(length):
+                    seen = tf.concat([x[row, t], h * mask[way, row]], 0)
+                    i, j, o = tf.split(tf.tensordot(seen, kernel, 1) + lstm.bias[gates], 3)
+                    c = (1 - tf.sigmoid(i)) * c + tf.sigmoid(i) * tf.tanh(j)
+                    h = tf.tanh(c) * tf.sigmoid(o)
+                    total += tf.reduce_sum(h * weighting[row, t, way * size : (way + 1) * size])
+        return total
+
+    def ours():
+        return tf.reduce_sum(lstm(x * 1, tf.constant(lengths), training=True) * weighting)
+
+    results = []
+    for total_of in (plain, ours):
+        with tf.GradientTape() as tape:
+            total = total_of()
+        results.append([total, *tape.gradient(total, [x, *lstm.named_weights().values()])])
+    for wanted, found in zip(*results, strict=True):
+        np.testing.assert_allclose(found, wanted, atol=1e-5)
