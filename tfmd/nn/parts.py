@@ -24,10 +24,9 @@ class Randomness:
         return self._initial.uniform(-limit, limit, shape)
 
     def orthonormal(self, rows: int, columns: int) -> NDArray[np.float64]:
-        size = max(rows, columns), min(rows, columns)
-        basis, triangle = np.linalg.qr(self._initial.normal(size=size))
-        basis *= np.sign(np.diag(triangle))
-        return basis if rows >= columns else basis.T
+        """The Q of a tall Gaussian matrix, by Cholesky, which is much faster than `qr`."""
+        gaussian = self._initial.normal(size=(rows, columns))
+        return gaussian @ np.linalg.inv(np.linalg.cholesky(gaussian.T @ gaussian)).T
 
     def mask(self, shape: Sequence[Any] | tf.Tensor, rate: float) -> tf.Tensor:
         """Zeros with probability `rate`; the rest are scaled to keep the mean at 1."""
