@@ -3,6 +3,7 @@
 fixtures/bert_outputs.json is from `transformers.BertModel` in PyTorch, on SENTENCE.
 """
 
+import importlib.util
 import json
 import shutil
 from dataclasses import replace
@@ -49,6 +50,19 @@ def test_a_real_model_by_name(name):
     except TfmdError as error:
         pytest.skip(str(error))
     assert_outputs(files, EXPECTED[name])
+
+
+def test_a_folder_with_only_pytorch_weights(tmp_path):
+    weights = load_file(write_bert(tmp_path) / "model.safetensors")
+    Path("model.safetensors").rename("pytorch_model.bin")
+    if importlib.util.find_spec("torch") is None:
+        with pytest.raises(TfmdError, match="pip install torch"):
+            loaded(find_bert(str(tmp_path)))
+        return
+    import torch
+
+    torch.save({name: torch.tensor(value) for name, value in weights.items()}, "pytorch_model.bin")
+    assert_outputs(find_bert(str(tmp_path)), EXPECTED["tiny"])
 
 
 @pytest.mark.parametrize("root", ["model", "encoder"])

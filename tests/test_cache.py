@@ -9,10 +9,12 @@ import pytest
 from stand_ins import elmo_vectors, write_elmo
 
 from tfmd import Document, TfmdError
+from tfmd.corpora.choices import Choices, write_choices
 from tfmd.corpora.embedder import Embedder
 from tfmd.features import journal
 from tfmd.features.cache import FeatureCache, stored_embedder
 from tfmd.formats import write_documents
+from tfmd.inference.contextual import CachedFeatures, choose_embedder
 
 PATH = Path("elmo_cache.hdf5")
 ELMO = Embedder("elmo", "somewhere", "e" * 64, 16, 3)
@@ -58,8 +60,8 @@ def test_changed_weights_in_the_same_folder_are_another_embedder(tfmd, tmp_path,
     tfmd("cache", "b.jsonlines", "--embedder", module)
     module.rename("moved")
     write_elmo(module, seed=2)
-    write_documents([FIRST], "a.jsonlines")
-    assert "holds other weights" in tfmd("cache", "a.jsonlines").error
+    with pytest.raises(TfmdError, match="holds other weights"):
+        CachedFeatures(PATH, stored_embedder(PATH)).fill([FIRST])
     assert "1 newly computed" in tfmd("cache", "b.jsonlines", "--embedder", module).out
     (other,) = Path().glob("elmo_cache.elmo-*.hdf5")
     assert_holds(FeatureCache(PATH, stored_embedder(PATH)), SECOND, seed=1)
@@ -99,9 +101,19 @@ def test_a_dali_md_cache_never_receives_other_vectors():
     assert PATH.read_bytes() == stored
 
 
+def test_a_dali_md_cache_is_chosen_only_for_documents_that_it_holds(monkeypatch, tiny_bert):
+    monkeypatch.setattr("tfmd.corpora.embedder.ELMO_HANDLE", str(Path.cwd()))  # no ELMo there
+    write_as_dali_md(SECOND)
+    write_choices(Choices(Embedder("bert", str(tiny_bert), "b" * 64, 16, 3)))
+    assert choose_embedder("auto", PATH, [SECOND]).kind == "elmo"
+    assert choose_embedder("auto", PATH, [SECOND, FIRST]).kind == "bert"
+
+
 def test_elmo_replaces_a_stand_in_whose_vectors_are_kept():
     FeatureCache(PATH, BERT).add([entry(FIRST, seed=1)])
-    FeatureCache(PATH, ELMO).add([entry(FIRST)])
+    cache = FeatureCache(PATH, ELMO)
+    assert (cache.missing([FIRST]), stored_embedder(PATH)) == ([FIRST], BERT)
+    cache.add([entry(FIRST)])
     assert stored_embedder(PATH) == ELMO
     assert_holds(FeatureCache(PATH, ELMO), FIRST)
     assert_holds(FeatureCache(PATH, BERT), FIRST, seed=1)

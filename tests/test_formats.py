@@ -166,6 +166,14 @@ def test_conll_brackets_of_one_entity_nest():
     assert document.extra["speakers"] == [["Ada"] * 10]
 
 
+@pytest.mark.parametrize(
+    "row", ["{0} {1} -", "{0} {1} NN -", "doc {0} {1} -", "doc\t0\t{0}\t{1}\t", "7 0 {0} {1} -"]
+)
+def test_conll_words_are_found_in_every_usual_layout(row):
+    text = "\n".join(row.format(*token) for token in enumerate(["In", "1990"]))
+    assert parse(text, "a.conll")[0].tokens == ["In", "1990"]
+
+
 def test_a_span_given_twice_is_one_mention():
     assert spans(parse(conll("a b", {0: "(1)|(2)|(1)"}))[0]) == [(0, 0)]
 

@@ -77,7 +77,8 @@ def read_description(folder: Path) -> Description:
         )
     try:
         parts = {key: kind(**stored[key]) for key, kind in _PARTS.items() if stored.get(key)}
-        return Description(**stored | parts | {"settings": check_settings(stored["settings"])})
+        stored["settings"] = check_settings(stored["settings"])
+        return Description(**stored | parts)
     except (KeyError, TypeError, ValueError, TfmdError) as error:
         raise TfmdError(
             f"{path}: is damaged or from a newer release ({first_line(error)}); "

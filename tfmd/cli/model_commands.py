@@ -1,6 +1,5 @@
 """`tfmd train`, `tfmd evaluate` and `tfmd reproduce`."""
 
-import logging
 from argparse import Namespace
 from pathlib import Path
 
@@ -15,8 +14,6 @@ from tfmd.cli.arguments import (
 from tfmd.cli.printing import print_report, print_table
 from tfmd.errors import TfmdError
 from tfmd.settings import MODES
-
-log = logging.getLogger(__name__)
 
 
 def add_commands(commands: Commands) -> None:
@@ -84,10 +81,6 @@ def evaluate(options: Namespace) -> None:
     pairs = evaluation.pairs(selection)
     report = score_report(pairs, evaluation.labelled, singletons, options.breakdown)
     report |= {"experiment": experiment.name, **evaluation.context, "selection": str(selection)}
-    if not report["gold"]:
-        log.warning(
-            "%s: has no gold mentions to score, so all scores are 0", evaluation.corpus.path
-        )
     if options.output:
         write_documents((predicted for _, predicted in pairs), options.output)
     if options.plot:

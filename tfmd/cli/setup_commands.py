@@ -18,7 +18,7 @@ def add_commands(commands: Commands) -> None:
         parser.add_argument(flag, type=Path, metavar="DIR", help=text)
     parser.add_argument("--elmo", metavar="SOURCE", help="a TF-Hub handle or a module's folder")
     parser.add_argument(
-        "--bert", metavar="SOURCE", help="a Hugging Face name or folder, to use instead of ELMo"
+        "--bert", metavar="SOURCE", help="a Hugging Face name or folder, to stand in for ELMo"
     )
     parser.add_argument(
         "--glove", metavar="FILE", help="word vectors in GloVe's text format, or none to go without"
@@ -60,7 +60,7 @@ def cache(options: Namespace) -> None:
     if options.embedder == "none":
         raise TfmdError("--embedder none has nothing to cache; choose elmo or bert")
     documents = [d for path in options.files for d in read_documents(path, **reading(options))]
-    embedder = choose_embedder(options.embedder, options.output)
+    embedder = choose_embedder(options.embedder, options.output, documents)
     features = CachedFeatures(options.output, embedder, options.embedder)
     added = features.fill(documents)
     print(f"{features.cache.path}: {len(documents)} documents, {added} newly computed; {embedder}")

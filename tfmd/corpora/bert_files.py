@@ -2,9 +2,15 @@
 
 import logging
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
 
 from tfmd.corpora.download import require_reachable
 from tfmd.errors import TfmdError, first_line
@@ -14,6 +20,7 @@ from tfmd.textfile import decode, read_bytes, split_lines
 log = logging.getLogger(__name__)
 
 _WEIGHTS = "model.safetensors"
+_PYTORCH_WEIGHTS = "pytorch_model.bin"
 _LAYOUT = (
     f"config.json, vocab.txt and {_WEIGHTS} (Hugging Face), or bert_config.json or params.yaml, "
     "vocab.txt and a checkpoint (TF Model Garden)"
@@ -45,10 +52,36 @@ class BertFiles:
     shape: BertShape
     vocabulary: WordpieceVocabulary
     weights: Path
-    """`model.safetensors`, or a TensorFlow checkpoint's `.index` file, which has its checksums."""
+    """A Hugging Face weights file, or a checkpoint's `.index` file, which has its checksums."""
 
     def fingerprint(self) -> str:
         return file_digest(self.weights, self.weights.with_name("vocab.txt"))
+
+    @contextmanager
+    def tensors(self) -> Iterator[dict[str, Callable[[], NDArray[Any]]]]:
+        """Yield a Hugging Face file's weights by name, each to be read when it is called."""
+        if self.weights.name == _PYTORCH_WEIGHTS:
+            yield {name: value.float().numpy for name, value in _torch_load(self.weights).items()}
+            return
+        try:
+            with safe_open(self.weights, framework="numpy") as file:
+                yield {name: partial(file.get_tensor, name) for name in file.keys()}  # noqa: SIM118
+        except SafetensorError as error:
+            raise TfmdError(f"{self.weights}: is damaged ({error}); fetch it again") from error
+
+
+def _torch_load(path: Path) -> dict[str, Any]:
+    try:
+        import torch
+    except ModuleNotFoundError:
+        raise TfmdError(
+            f"{path}: this model has no {_WEIGHTS}, and only PyTorch reads this file; "
+            "run: pip install torch"
+        ) from None
+    try:
+        return dict(torch.load(path, map_location="cpu", weights_only=True))
+    except Exception as error:  # unpickling raises almost anything
+        raise TfmdError(f"{path}: is damaged ({first_line(error)}); fetch it again") from error
 
 
 def find_bert(source: str) -> BertFiles:
@@ -56,7 +89,9 @@ def find_bert(source: str) -> BertFiles:
     path = Path(source).expanduser()
     folder = path if path.is_dir() else _download(source)
     if (folder / "config.json").exists():
-        shape, weights = _hugging_face_shape(folder / "config.json", source), folder / _WEIGHTS
+        shape = _hugging_face_shape(folder / "config.json", source)
+        present = (folder / n for n in (_WEIGHTS, _PYTORCH_WEIGHTS) if (folder / n).exists())
+        weights = next(present, folder / _WEIGHTS)
     else:
         shape = _model_garden_shape(folder)
         weights = max(folder.glob("*.index"), default=folder / "bert_model.ckpt.index")
@@ -74,15 +109,23 @@ def _download(name: str) -> Path:
 
     remedy = f"supply a folder with {_LAYOUT}"
     try:
-        cached = hub.try_to_load_from_cache(name, _WEIGHTS)
-        if isinstance(cached, str):
-            return Path(cached).parent
+        for weights in (_WEIGHTS, _PYTORCH_WEIGHTS):
+            found = [
+                hub.try_to_load_from_cache(name, f) for f in (weights, "config.json", "vocab.txt")
+            ]
+            if all(isinstance(path, str) for path in found):
+                return Path(found[0]).parent
         require_reachable(hub.constants.ENDPOINT)
         # The architecture is checked first and the weights come last, to mark the copy complete.
         _hugging_face_shape(Path(hub.hf_hub_download(name, "config.json")), name)
-        hub.snapshot_download(name, allow_patterns=["vocab.txt", "tokenizer_config.json"])
+        hub.hf_hub_download(name, "vocab.txt")
+        with suppress(hub.errors.EntryNotFoundError):
+            hub.hf_hub_download(name, "tokenizer_config.json")
         log.info("Downloading %s", name)
-        return Path(hub.hf_hub_download(name, _WEIGHTS)).parent
+        try:
+            return Path(hub.hf_hub_download(name, _WEIGHTS)).parent
+        except hub.errors.EntryNotFoundError:
+            return Path(hub.hf_hub_download(name, _PYTORCH_WEIGHTS)).parent
     except _ArchitectureError:
         raise
     except Exception as error:  # the hub's client passes on its HTTP library's exceptions

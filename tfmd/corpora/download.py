@@ -6,11 +6,10 @@ import threading
 import urllib.error
 import urllib.request
 from pathlib import Path
-from urllib.parse import urlsplit
-
-from tqdm import tqdm
+from urllib.parse import urljoin, urlsplit
 
 from tfmd.errors import TfmdError, first_line
+from tfmd.progress import progress_bar
 from tfmd.storage import atomic_write
 
 CONNECT_SECONDS = 5
@@ -24,7 +23,7 @@ def require_reachable(url: str) -> None:
 
     def ask() -> None:
         try:
-            request = urllib.request.Request(url, method="HEAD")
+            request = urllib.request.Request(urljoin(url, "/"), method="HEAD")
             urllib.request.urlopen(request, timeout=CONNECT_SECONDS).close()
             outcome.append(None)
         except urllib.error.HTTPError:  # an answer all the same
@@ -48,7 +47,9 @@ def download(url: str, path: Path, sha256: str | None = None) -> None:
         try:
             with urllib.request.urlopen(url, timeout=_STALL_SECONDS) as response:
                 size = int(response.headers.get("Content-Length", 0)) or None
-                with tqdm(desc=path.name, total=size, unit="B", unit_scale=True) as progress:
+                with progress_bar(
+                    desc=path.name, total=size, unit="B", unit_scale=True
+                ) as progress:
                     while block := response.read(1 << 18):
                         stream.write(block)
                         digest.update(block)

@@ -5,7 +5,6 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
-from safetensors import safe_open
 
 from tfmd.corpora.bert_files import BertFiles
 from tfmd.corpora.download import download
@@ -33,11 +32,11 @@ def fetch_glove(path: Path, url: str = GLOVE_URL, sha256: str = GLOVE_SHA256) ->
 
 def write_stand_in(bert: BertFiles, path: Path) -> None:
     """Write BERT's whole words, cut to GloVe's size by their principal components."""
-    if bert.weights.suffix != ".safetensors":
-        raise TfmdError(f"{bert.weights}: word vectors can be made only from model.safetensors")
-    with safe_open(bert.weights, framework="numpy") as file:
-        names = [name for name in file.keys() if name.endswith("word_embeddings.weight")]  # noqa: SIM118
-        table = file.get_tensor(names[0]).astype(np.float64)
+    if bert.weights.suffix == ".index":
+        raise TfmdError(f"{bert.weights}: word vectors are made only from Hugging Face weights")
+    with bert.tensors() as tensors:
+        name = next(name for name in tensors if name.endswith("word_embeddings.weight"))
+        table = tensors[name]().astype(np.float64)
     words = {
         piece: index
         for index, piece in enumerate(bert.vocabulary.pieces)

@@ -43,31 +43,19 @@ def stored_embedder(path: Path) -> Embedder | None:
     return None
 
 
-def cache_path_for(path: Path, embedder: Embedder) -> Path:
-    """Choose `path` or a file beside it, so that no file mixes two embedders' vectors."""
-
-    def beside(owner: Embedder) -> Path:
-        return path.with_name(f"{path.stem}.{owner.kind}-{owner.fingerprint[:8]}{path.suffix}")
-
-    holder = stored_embedder(path)
-    if holder is None:
-        return beside(embedder) if beside(embedder).exists() else path
-    if holder.matches(embedder):
-        return path
-    if embedder.kind == "elmo" != holder.kind and not beside(holder).exists():
-        with _lock(path):
-            path.rename(beside(holder))
-        log.warning("%s now holds ELMo; its old vectors are in %s", path, beside(holder))
-        return path
-    return beside(embedder)
-
-
 class FeatureCache:
     """One embedder's vectors. Nothing stored is ever deleted, so readers need no lock."""
 
     def __init__(self, path: Path, embedder: Embedder) -> None:
-        self.path = cache_path_for(path, embedder).resolve()
+        """Use `path`, or a file beside it, so that no file mixes two embedders' vectors."""
+        self._named = path
         self.embedder = embedder
+        holder = stored_embedder(path)
+        if holder and holder.matches(embedder):
+            self.embedder = embedder if embedder.fingerprint else holder
+        elif holder or self._beside(embedder).exists():
+            path = self._beside(embedder)
+        self.path = path.resolve()
 
     def missing(self, documents: Sequence[Document]) -> list[Document]:
         """Return the documents that have words but no vectors, each once."""
@@ -80,6 +68,8 @@ class FeatureCache:
     def add(self, entries: Sequence[tuple[Document, list[Vectors]]]) -> None:
         """Store documents' vectors, all or none."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
+        if self.embedder.kind == "elmo" and not self.path.exists():
+            self._replace_stand_in()
         with _lock(self.path):
             if not self.path.exists():
                 journal.roll_back(self.path)
@@ -100,6 +90,19 @@ class FeatureCache:
     def reader(self, documents: Sequence[Document]) -> "CacheReader":
         """Open the vectors of documents that are all in the cache."""
         return CacheReader(self.path, documents)
+
+    def _beside(self, owner: Embedder) -> Path:
+        tag = f"{owner.kind}-{owner.fingerprint[:8]}".rstrip("-")
+        return self._named.with_name(f"{self._named.stem}.{tag}{self._named.suffix}")
+
+    def _replace_stand_in(self) -> None:
+        """Give ELMo the plain file name, which is the one that dali-md opens."""
+        holder = stored_embedder(self._named)
+        if holder and holder.kind != "elmo" and not self._beside(holder).exists():
+            with _lock(self._named.resolve()):
+                moved = self._named.rename(self._beside(holder))
+            self.path = self._named.resolve()
+            log.warning("%s now holds ELMo; the stand-in's vectors are in %s", self._named, moved)
 
     def _claim(self, file: h5py.File) -> None:
         if not len(file):

@@ -14,9 +14,9 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
-from tqdm import tqdm
 
 from tfmd.errors import TfmdError
+from tfmd.progress import progress_bar
 from tfmd.storage import value_digest
 
 _INDEX_VERSION = 1
@@ -126,7 +126,7 @@ class _Parser:
         total, title = self.path.stat().st_size, f"Indexing {self.path.name}"
         with (
             self.path.open("rb") as stream,
-            tqdm(desc=title, total=total, unit="B", unit_scale=True, delay=2) as progress,
+            progress_bar(desc=title, total=total, unit="B", unit_scale=True, delay=2) as progress,
         ):
             for number, line in enumerate(stream, 1):
                 self.digest.update(line)

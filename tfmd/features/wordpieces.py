@@ -83,7 +83,7 @@ class PackedPieces:
         """Average `[windows * pieces, size]` vectors over each token's pieces."""
         bounds = self.bounds[text]
         sums = np.add.reduceat(vectors[self.positions[text]], bounds[:-1])
-        return sums / np.diff(bounds).astype(np.float32)[:, None]
+        return np.divide(sums, np.diff(bounds)[:, None], dtype=np.float32)
 
 
 def window_starts(length: int, size: int) -> list[int]:

@@ -49,8 +49,7 @@ def _doc_key(begin: re.Match[str]) -> str:
 
 def _read_document(source: Source, key: str, lines: _Lines) -> Document:
     builder = DocumentBuilder(source, key)
-    width = max((len(cells) for _, cells in lines), default=0)
-    word_column = max(1, min(3, width - 2))
+    word_column = _word_column([cells for _, cells in lines if cells])
     for number, cells in lines:
         if not cells:
             builder.end_sentence()
@@ -66,6 +65,15 @@ def _read_document(source: Source, key: str, lines: _Lines) -> Document:
         if len(cells) > word_column + 1 and cells[-1] not in _NOTHING:
             _read_brackets(builder, cells[-1], number)
     return builder.finish()
+
+
+def _word_column(rows: list[list[str]]) -> int:
+    """The word follows the token's number, which may follow a document's name and part."""
+    width = max(map(len, rows), default=0)
+    if width < 4:
+        return 1
+    numbered = [sum(len(row) > n and row[n].isdigit() for row in rows) for n in range(3)]
+    return max((3, 2, 1), key=lambda column: numbered[column - 1])
 
 
 def _read_brackets(builder: DocumentBuilder, cell: str, line: int) -> None:

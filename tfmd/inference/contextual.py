@@ -4,8 +4,6 @@ import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from tqdm import tqdm
-
 from tfmd.corpora.bert_files import find_bert
 from tfmd.corpora.choices import read_choices
 from tfmd.corpora.embedder import BERT_LAYERS, ELMO_HANDLE, STAND_IN_BERT, Embedder
@@ -13,6 +11,7 @@ from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.features.cache import CacheReader, FeatureCache, Vectors, stored_embedder
 from tfmd.inference.detector import in_groups
+from tfmd.progress import progress_bar
 
 log = logging.getLogger(__name__)
 
@@ -48,13 +47,15 @@ def best_available(elmo: str = ELMO_HANDLE, bert: str = STAND_IN_BERT) -> Embedd
     )
 
 
-def choose_embedder(source: str, cache_path: Path) -> Embedder:
-    """For `auto`: a cache's ELMo, else the set-up's choice, else what the cache holds."""
+def choose_embedder(source: str, cache_path: Path, documents: Sequence[Document]) -> Embedder:
+    """`auto` is the set-up's choice, unless ELMo from the cache can serve these documents."""
     if source != "auto":
         return identify(source)
     held, chosen = stored_embedder(cache_path), read_choices().embedder
     if held and held.kind == "elmo" and not (chosen and chosen.kind == "elmo"):
-        return held
+        if not FeatureCache(cache_path, held).missing(documents):
+            return held
+        return best_available(held.source, chosen.source if chosen else STAND_IN_BERT)
     return chosen or held or best_available()
 
 
@@ -75,10 +76,11 @@ class CachedFeatures:
         missing = self.cache.missing(documents)
         if not missing:
             return 0
-        embed = _load(self._locate(missing[0]))
+        self.cache.embedder = self._locate(missing[0])
+        embed = _load(self.cache.embedder)
         log.info("Adding %s to %s", self.cache.embedder, self.cache.path.name)
         total = sum(document.token_count for document in missing)
-        with tqdm(desc="Embedding", total=total, unit=" words", smoothing=0) as progress:
+        with progress_bar(desc="Embedding", total=total, unit=" words") as progress:
             for group in in_groups(missing, _WORDS_PER_COMMIT):
                 self.cache.add(list(zip(group, embed(group), strict=True)))
                 progress.update(sum(document.token_count for document in group))

@@ -75,7 +75,7 @@ class Detector:
     ) -> dict[Row, _Columns]:
         batch = self._featurizer.batch(rows, contextual)
         logits, labels = mention_logits(self._score(batch.inputs))
-        scored = {}
+        scored: dict[Row, _Columns] = {}
         for index, row in enumerate(rows):
             kept = batch.candidates[index]
             spans = batch.inputs["spans"][kept] + row.offset

@@ -1,10 +1,13 @@
 """All the scores that `evaluate` and `score` give, as one JSON value."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 
 from tfmd.metrics.breakdown import recall_breakdown
 from tfmd.metrics.mentions import Pair, count_by_label, count_mentions
+
+log = logging.getLogger(__name__)
 
 
 def score_report(
@@ -13,6 +16,8 @@ def score_report(
     if not singletons:
         pairs = without_gold_singletons(pairs)
     report: dict[str, Any] = {**count_mentions(pairs, labelled).as_dict(), "singletons": singletons}
+    if not report["gold"]:
+        log.warning("there are no gold mentions to score, so every score is 0")
     if labelled:
         report["labels"] = {name: row.as_dict() for name, row in count_by_label(pairs).items()}
         report["spans"] = count_mentions(pairs).as_dict()

@@ -6,7 +6,6 @@ from collections.abc import Callable
 import numpy as np
 import tensorflow as tf
 import tf_keras as keras
-from safetensors import SafetensorError, safe_open
 
 from tfmd.corpora.bert_files import BertFiles, BertShape
 from tfmd.errors import TfmdError, first_line, suggest
@@ -93,7 +92,7 @@ def load_pretrained(bert: keras.layers.Layer, files: BertFiles) -> None:
             _load_model_garden(bert, str(files.weights.with_suffix("")))
         else:
             _load_hugging_face(bert, files)
-    except (SafetensorError, tf.errors.OpError, ValueError, TypeError, AssertionError) as error:
+    except (tf.errors.OpError, ValueError, TypeError, AssertionError) as error:
         raise TfmdError(
             f"{files.weights}: does not fit the BERT that its configuration describes "
             f"({first_line(error)}); fetch the model again"
@@ -101,12 +100,12 @@ def load_pretrained(bert: keras.layers.Layer, files: BertFiles) -> None:
 
 
 def _load_hugging_face(bert: keras.layers.Layer, files: BertFiles) -> None:
-    with safe_open(files.weights, framework="numpy") as file:
-        stored = {_current_name(name): name for name in file.keys()}  # noqa: SIM118
+    with files.tensors() as tensors:
+        stored = {_current_name(name): read for name, read in tensors.items()}
         for name, variable in bert_weights(bert).items():
             if name not in stored:
                 raise ValueError(f"{name} is missing")
-            value = file.get_tensor(stored[name]).astype(np.float32, copy=False)
+            value = stored[name]().astype(np.float32, copy=False)
             if not name.startswith("embeddings."):  # PyTorch stores [outputs, inputs]
                 value = value.T.reshape(variable.shape)
             variable.assign(value)

@@ -56,7 +56,7 @@ def _take_lstms(stored: Arrays) -> Arrays:
     def take(layer: int, name: str) -> np.ndarray:
         return np.stack([stored.pop(f"layer_{layer}/{name.format(way)}") for way in ("fw", "bw")])
 
-    weights = {}
+    weights: Arrays = {}
     layer = 0
     while f"layer_{layer}/fw_cell/lstm_initial_cell_state" in stored:
         kernels = take(layer, "bidirectional_rnn/{}/CustomLSTMCell/output_weights")

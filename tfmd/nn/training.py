@@ -2,13 +2,12 @@
 
 import logging
 import math
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from statistics import fmean
 
-import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
@@ -17,6 +16,7 @@ from tfmd.features.targets import TrainingBatches
 from tfmd.model_folder import CHECKPOINT, WEIGHTS, read_arrays, read_notes, write_arrays
 from tfmd.nn.network import SpanNetwork, assign, values_of
 from tfmd.nn.optimisation import Optimisation, rate_factor
+from tfmd.progress import progress_bar
 from tfmd.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -78,13 +78,7 @@ class Trainer:
         board = tf.summary.create_file_writer(str(self._folder / "tensorboard"))
         with (
             board.as_default(),
-            tqdm(
-                initial=progress.step,
-                total=self._last_step,
-                bar_format=_BAR,
-                smoothing=0,
-                mininterval=0.5 if sys.stderr.isatty() else 30,
-            ) as bar,
+            progress_bar(initial=progress.step, total=self._last_step, bar_format=_BAR) as bar,
         ):
             self._take_steps(bar)
         board.close()
@@ -112,7 +106,7 @@ class Trainer:
             progress.step += 1
             losses.append(loss)
             words += int(batch["lengths"].sum())
-            mean_loss, speed = np.mean(losses), words / (time.monotonic() - report_began)
+            mean_loss, speed = fmean(losses), words / (time.monotonic() - report_began)
             epoch = -(-progress.step // self._batches.per_epoch)
             bar.set_description_str(f"epoch {epoch}", refresh=False)
             bar.set_postfix_str(f"loss {mean_loss:.1f}, {speed:,.0f} words/s", refresh=False)

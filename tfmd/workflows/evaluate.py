@@ -3,8 +3,6 @@
 import logging
 from dataclasses import dataclass
 
-from tqdm import tqdm
-
 from tfmd.config import Experiment
 from tfmd.decoding import Candidates, Selection
 from tfmd.features.targets import count_unreachable
@@ -17,6 +15,7 @@ from tfmd.inference.loading import (
     make_featurizer,
 )
 from tfmd.metrics.mentions import Pair
+from tfmd.progress import progress_bar
 from tfmd.workflows.data import Corpus, read_corpus
 
 log = logging.getLogger(__name__)
@@ -81,5 +80,5 @@ def evaluate(
         )
     detector = make_detector(network, description, featurizer, vectors)
     scored = detector.candidates(corpus.documents)
-    progress = tqdm(scored, "Scoring", len(corpus.documents), unit=" documents", delay=5)
+    progress = progress_bar(scored, "Scoring", len(corpus.documents), unit=" documents", delay=5)
     return Evaluation(detector, corpus, [candidates for _, candidates in progress])

@@ -42,7 +42,7 @@ def prepare_corpora(
         _fill_role(DATA / role, real, DATA / stand_in)
     keys = [*_ROLES, *(key for release in RELEASES for key in release.corpora)]
     found = {key: prepared_corpus(DATA / key) for key in keys}
-    return {key: corpus and str(corpus) for key, corpus in found.items()}
+    return {key: str(corpus) if corpus else None for key, corpus in found.items()}
 
 
 def _prepare_release(release: Release, corpora: Path | None) -> None:

@@ -1,12 +1,15 @@
 """Trains an experiment, or goes on with it."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tfmd.config import Experiment
 from tfmd.corpora.bert_files import BertFiles, find_bert
+from tfmd.corpora.embedder import Embedder
 from tfmd.decoding import Selection
+from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.features.targets import TrainingBatches, count_unreachable
 from tfmd.inference.contextual import choose_embedder
@@ -56,37 +59,35 @@ def describe_new_model(
     settings: Settings, corpus: Corpus, dev: Corpus | None, bert: BertFiles | None
 ) -> Description:
     labels = {label for document in corpus.documents for label in document.labels}
-    inputs = (
-        {"bert": bert.shape, "wordpieces": bert.vocabulary} if bert else _words(settings, corpus)
-    )
-    return Description(
+    description = Description(
         settings,
         labels=sorted(labels) if settings.use_labels else [],
         corpus=corpus.provenance,
         dev_corpus=dev.provenance if dev else None,
-        **inputs,
+    )
+    if bert:
+        return replace(description, bert=bert.shape, wordpieces=bert.vocabulary)
+    attends = settings.model_heads and settings.scorer == "ffnn"
+    characters = {character for d in corpus.documents for character in "".join(d.tokens)}
+    return replace(
+        description,
+        embedder=_embedder(settings, corpus.documents + (dev.documents if dev else [])),
+        context_vectors=identify_vectors(settings.context_embeddings),
+        head_vectors=identify_vectors(settings.head_embeddings) if attends else None,
+        characters=sorted(characters) if settings.char_embedding_size else [],
     )
 
 
-def _words(settings: Settings, corpus: Corpus) -> dict[str, Any]:
-    """What a BiLSTM reads."""
-    inputs: dict[str, Any] = {"context_vectors": identify_vectors(settings.context_embeddings)}
-    if settings.model_heads and settings.scorer == "ffnn":
-        inputs["head_vectors"] = identify_vectors(settings.head_embeddings)
-    if settings.char_embedding_size:
-        inputs["characters"] = sorted({c for d in corpus.documents for c in "".join(d.tokens)})
-    if settings.embedder != "none":
-        embedder = choose_embedder(settings.embedder, Path(settings.lm_path).expanduser())
-        if settings.lm_size not in (0, embedder.size) or settings.lm_layers not in (
-            0,
-            embedder.layers,
-        ):
-            raise TfmdError(
-                f"{embedder} has {embedder.layers} layers of size {embedder.size}, which lm_layers "
-                "and lm_size contradict; set both to 0 to accept it"
-            )
-        inputs["embedder"] = embedder
-    return inputs
+def _embedder(settings: Settings, documents: list[Document]) -> Embedder | None:
+    if settings.embedder == "none":
+        return None
+    embedder = choose_embedder(settings.embedder, Path(settings.lm_path).expanduser(), documents)
+    if settings.lm_size in (0, embedder.size) and settings.lm_layers in (0, embedder.layers):
+        return embedder
+    raise TfmdError(
+        f"{embedder} has {embedder.layers} layers of size {embedder.size}, which lm_layers and "
+        "lm_size contradict; set both to 0 to accept it"
+    )
 
 
 def _fit(
