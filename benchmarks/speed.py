@@ -20,7 +20,7 @@ from tfmd.cli.printing import print_table
 from tfmd.config import load_experiment
 from tfmd.decoding import Selection
 from tfmd.document import Document
-from tfmd.features.cache import Vectors
+from tfmd.features.inputs import Vectors
 from tfmd.features.targets import TrainingBatches
 from tfmd.inference import loading
 from tfmd.workflows.data import read_corpus
@@ -43,8 +43,8 @@ class Model:
         self.parameters = sum(weight.shape.num_elements() for weight in weights)
 
     def annotator(self, vectors: loading.VectorsFor) -> Callable[[list[Document]], object]:
-        detector = loading.make_detector(self.network, self.description, self.featurizer, vectors)
-        return lambda documents: list(detector.annotate(documents, SELECTION))
+        annotator = loading.make_annotator(self.network, self.description, self.featurizer, vectors)
+        return lambda documents: list(annotator.annotate(documents, SELECTION))
 
 
 class ConstantVectors:

@@ -19,6 +19,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]
+FIXTURES = ROOT / "tests" / "fixtures"
+EXPORTED = FIXTURES / "export_version_1" / "litert"
 TINY = """
 tiny {
   train_path = train.jsonlines

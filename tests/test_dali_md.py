@@ -35,7 +35,7 @@ def test_logits_loss_and_spans_equal_the_originals(dali_md, name):
         found = [[list(m.span) for m in predicted.mentions] for _, predicted in pairs]
         assert found == [sorted(record[mode]) for record in expected(name)]
 
-    description = evaluation.detector.description
+    description = evaluation.annotator.description
     network = load_network(experiment.folder, description)
     featurizer = make_featurizer(description, experiment.settings)
     vectors = cached_vectors(description, "elmo_cache.hdf5", "auto")

@@ -11,6 +11,7 @@ import tfmd.nn  # noqa: F401  (sets TensorFlow's options)
 # isort: split
 import tensorflow as tf
 
+import tfmd as package
 from tfmd import Document
 from tfmd.config import load_experiment
 from tfmd.corpora.embedder import Embedder, VectorSource
@@ -62,6 +63,9 @@ def test_every_pair(workspace, tiny_bert, tiny_elmo, encoder, scorer, labels):
     pairs = evaluation.pairs(Selection.choose(experiment.settings))
     assert count_mentions(pairs, evaluation.labelled).f1 == best["dev"]["f1"], "it reloads"
 
+    live, cached = package.load(experiment.folder)(documents[0]).mentions, pairs[0][1].mentions
+    assert [(m.span, m.label) for m in live] == [(m.span, m.label) for m in cached], "it predicts"
+
     network = load_network(experiment.folder, description)
     featurizer = make_featurizer(description, experiment.settings)
     contextual = cached_vectors(description, "elmo_cache.hdf5", "auto")(documents)
@@ -102,7 +106,7 @@ def test_every_pair(workspace, tiny_bert, tiny_elmo, encoder, scorer, labels):
         Document("short", [[], ["Go"]]),
         Document("long", [["the", "cat", "and"] * 120 + ["x" * 5000, "\u200b", "", "[SEP]"]]),
     ]
-    found = list(evaluation.detector.annotate(odd, Selection("high_recall", 0.4)))
+    found = list(evaluation.annotator.annotate(odd, Selection("high_recall", 0.4)))
     assert [len(document.mentions) for document in found] == [0, 0, 145]
 
 

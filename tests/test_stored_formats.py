@@ -1,13 +1,11 @@
 """What a release stored must open in every later one. Never regenerate these fixtures."""
 
 import shutil
-from pathlib import Path
 
 import pytest
+from conftest import FIXTURES
 
 from tfmd.formats import read_documents
-
-FIXTURES = Path(__file__).parent / "fixtures"
 
 
 @pytest.fixture(autouse=True)
@@ -18,6 +16,19 @@ def stored(tmp_path):
 @pytest.mark.parametrize("name", ["words", "pieces"])
 def test_version_1_models_give_their_mentions_from_a_version_1_cache(tfmd, name):
     assert tfmd("evaluate", name, "--ratio", 1, "--output", "found").status == 0
+    assert_as_expected(name)
+
+
+@pytest.mark.parametrize("runtime", ["litert", "savedmodel"])
+def test_version_1_exports_give_their_mentions(tfmd, runtime):
+    model = FIXTURES / "export_version_1" / runtime
+    assert (
+        tfmd("predict", "text.jsonlines", "--model", model, "--ratio", 1, "-o", "found").status == 0
+    )
+    assert_as_expected("pieces")
+
+
+def assert_as_expected(name):
     (found,), (wanted,) = read_documents("found"), read_documents(f"expected.{name}.jsonlines")
     assert [(m.span, m.label) for m in found.mentions] == [
         (m.span, m.label) for m in wanted.mentions

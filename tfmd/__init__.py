@@ -1,7 +1,21 @@
 """Neural mention detection (Yu, Bohnet and Poesio 2020) in TensorFlow 2."""
 
+from typing import TYPE_CHECKING, Any
+
 from tfmd.document import Document, Mention
 from tfmd.errors import TfmdError
 
+if TYPE_CHECKING:
+    from tfmd.inference.detector import Detector, load
+
 __version__ = "0.1.0"
-__all__ = ["Document", "Mention", "TfmdError"]
+__all__ = ["Detector", "Document", "Mention", "TfmdError", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `tfmd --help` and the top-level scripts need no package."""
+    if name not in ("Detector", "load"):
+        raise AttributeError(f"module 'tfmd' has no attribute '{name}'")
+    from tfmd.inference import detector
+
+    return getattr(detector, name)

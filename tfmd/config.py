@@ -69,6 +69,7 @@ def _override(values: dict[str, Any], assignment: str) -> str:
     key, _, part = key.partition(".")
     value: Any = text.strip('"')
     is_text = TYPES.get(key) is str or (TYPES.get(key) is VectorFile and part != "size")
+    is_text |= TYPES.get(key) == tuple[str, ...] and not text.startswith("[")
     if text.startswith("{") or not is_text:
         try:
             value = ConfigFactory.parse_string(f"value = {text}").as_plain_ordered_dict()["value"]

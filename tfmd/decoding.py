@@ -1,7 +1,9 @@
 """From span scores to mentions."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +25,26 @@ class Candidates:
     """The log-odds that the span is a mention."""
     labels: NDArray[np.int32]
     """The likeliest label, counted from 0."""
+
+    @classmethod
+    def join(cls, parts: Sequence["Candidates"]) -> "Candidates":
+        """The candidates of a document that is these parts, one after another."""
+        offsets = list(accumulate((part.token_count for part in parts), initial=0))
+        placed = list(zip(parts, offsets, strict=False))
+        return cls(
+            offsets[-1],
+            np.concatenate([part.starts + offset for part, offset in placed]),
+            np.concatenate([part.ends + offset for part, offset in placed]),
+            np.concatenate([part.logits for part in parts]),
+            np.concatenate([part.labels for part in parts]),
+        )
+
+    def without_crossed(self) -> "Candidates":
+        """Drop what no selection can choose: each span that crosses a better one."""
+        # Fewer than two spans per token can nest, so this ratio never cuts.
+        kept = np.sort(select(self, Selection("high_recall", ratio=2)))
+        spans = self.starts[kept], self.ends[kept]
+        return Candidates(self.token_count, *spans, self.logits[kept], self.labels[kept])
 
     def probabilities(self, chosen: NDArray[np.int64]) -> NDArray[np.float64]:
         return np.exp(-np.logaddexp(0, -self.logits[chosen].astype(np.float64)))
@@ -69,6 +91,12 @@ class Selection:
         """What this mode is judged by."""
         return "f1" if self.mode == "high_f1" else "recall"
 
+    @property
+    def floor(self) -> np.float64:
+        """The threshold as log-odds."""
+        with np.errstate(divide="ignore"):
+            return np.float64(np.log(self.threshold) - np.log1p(-self.threshold))
+
     def __str__(self) -> str:
         if self.mode == "high_f1":
             return f"{self.mode}, threshold {self.threshold:g}"
@@ -92,9 +120,7 @@ def select(candidates: Candidates, selection: Selection) -> NDArray[np.int64]:
     """Return the chosen candidates' indices, best first; none crosses a better one."""
     count = candidates.token_count
     room = math.floor(selection.ratio * count + 1e-9)  # 0.29 * 100 is just below 29
-    with np.errstate(divide="ignore"):
-        floor = np.log(selection.threshold) - np.log1p(-selection.threshold)
-    eligible = np.flatnonzero(candidates.logits >= floor)
+    eligible = np.flatnonzero(candidates.logits >= selection.floor)
     ranked = eligible[np.argsort(-candidates.logits[eligible], kind="stable")]
     latest_end = [-1] * count  # of the chosen spans that start at each token
     earliest_start = [count] * count  # of those that end there

@@ -36,6 +36,12 @@ class Document:
     mentions: list[Mention] = field(default_factory=list)
     clusters: list[list[Span]] = field(default_factory=list)
     extra: dict[str, Any] = field(default_factory=dict)
+    text: str | None = None
+    """What the tokens were cut from, if that is known."""
+    token_starts: list[int] = field(default_factory=list, repr=False)
+    """Where in `text` each token starts."""
+    gold: list[Mention] | None = field(default=None, compare=False, repr=False)
+    """The annotated mentions, where `mentions` are predictions to be compared with them."""
 
     @property
     def tokens(self) -> list[str]:
@@ -60,11 +66,24 @@ class Document:
         for mention in mentions:
             distinct.setdefault((mention.start, mention.end, mention.label or ""), mention)
         tokens = self.tokens
-        ordered = [
-            m if m.text else replace(m, text=" ".join(tokens[m.start : m.end + 1]))
-            for _, m in sorted(distinct.items())
-        ]
+        ordered = [self._located(distinct.pop(key), tokens) for key in sorted(distinct)]
         return replace(self, mentions=ordered)
+
+    def _located(self, mention: Mention, tokens: list[str]) -> Mention:
+        """The one place where tokens become characters."""
+        start, end = mention.span
+        if self.text is not None:
+            first, stop = self.token_starts[start], self.token_starts[end] + len(tokens[end])
+            return replace(mention, text=self.text[first:stop], start_char=first, end_char=stop)
+        return mention if mention.text else replace(mention, text=" ".join(tokens[start : end + 1]))
+
+    def with_text(self) -> "Document":
+        """Return it with a text: its own, or else one of spaced tokens and a line per sentence."""
+        if self.text is not None:
+            return self
+        text = "\n".join(" ".join(sentence) for sentence in self.sentences if sentence)
+        starts = list(accumulate((len(token) + 1 for token in self.tokens), initial=0))[:-1]
+        return replace(self, text=text, token_starts=starts).with_mentions(self.mentions)
 
     def without_singletons(self) -> "Document":
         """Return a copy with only the mentions that corefer with another."""
@@ -72,3 +91,9 @@ class Document:
         linked = set(chain.from_iterable(chains))
         mentions = [mention for mention in self.mentions if mention.span in linked]
         return replace(self, mentions=mentions, clusters=chains)
+
+    def _repr_html_(self) -> str:
+        """How a notebook shows it."""
+        from tfmd.formats.html import frame
+
+        return frame(self)

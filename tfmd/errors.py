@@ -21,3 +21,10 @@ def first_line(error: BaseException) -> str:
     """Return as much of a library's exception as fits into a one-line message."""
     lines = str(error).strip().splitlines()
     return lines[0][:200] if lines else type(error).__name__
+
+
+def not_installed(error: ModuleNotFoundError) -> TfmdError:
+    return TfmdError(
+        f"this needs {error.name}, which is not installed; run ./setup_all.sh or "
+        "pip install '.[train]' in a clone of tfmd"
+    )

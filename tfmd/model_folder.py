@@ -40,6 +40,13 @@ class Description:
     characters: list[str] = field(default_factory=list)
     bert: BertShape | None = None
     wordpieces: WordpieceVocabulary | None = None
+    teacher: Provenance | None = None
+    """The model that it was distilled from, with the unlabelled text."""
+
+    @property
+    def trained_on(self) -> str:
+        corpus = str(self.corpus or "not recorded (a dali-md checkpoint)")
+        return f"{corpus}, taught by {self.teacher}" if self.teacher else corpus
 
     @property
     def embeddings(self) -> str:
@@ -54,6 +61,7 @@ class Description:
 _PARTS = {
     "corpus": Provenance,
     "dev_corpus": Provenance,
+    "teacher": Provenance,
     "embedder": Embedder,
     "context_vectors": VectorSource,
     "head_vectors": VectorSource,
@@ -68,13 +76,20 @@ def write_description(folder: Path, description: Description) -> None:
 
 def read_description(folder: Path) -> Description:
     path = folder / DESCRIPTION
-    stored = read_json(path, _REMEDY)
+    return parse_description(read_versioned(path, FORMAT_VERSION, _REMEDY), path, _REMEDY)
+
+
+def read_versioned(path: Path, known: int, remedy: str) -> dict[str, Any]:
+    stored = read_json(path, remedy)
     version = stored.pop("format_version", None)
-    if version != FORMAT_VERSION:
+    if version != known:
         raise TfmdError(
-            f"{path}: has format version {version}, and this release reads {FORMAT_VERSION}; "
-            "upgrade tfmd"
+            f"{path}: has format version {version}, and this release reads {known}; upgrade tfmd"
         )
+    return stored
+
+
+def parse_description(stored: dict[str, Any], path: Path, remedy: str) -> Description:
     try:
         parts = {key: kind(**stored[key]) for key, kind in _PARTS.items() if stored.get(key)}
         stored["settings"] = check_settings(stored["settings"])
@@ -82,7 +97,7 @@ def read_description(folder: Path) -> Description:
     except (KeyError, TypeError, ValueError, TfmdError) as error:
         raise TfmdError(
             f"{path}: is damaged or from a newer release ({first_line(error)}); "
-            f"upgrade tfmd, {_REMEDY}"
+            f"upgrade tfmd, {remedy}"
         ) from error
 
 

@@ -63,6 +63,10 @@ class Settings:
     mention_selection_threshold: float = 0.5
     score_singletons: bool = True
 
+    teacher: str = ""
+    teacher_weight: float = 0.5
+    unlabelled_paths: tuple[str, ...] = ()
+
     seed: int = 0
     batching: Literal["document", "length"] = "document"
     max_training_sentences: int = 50
@@ -138,6 +142,10 @@ def check_settings(given: Mapping[str, Any]) -> Settings:
         raise SettingError(
             "embedder", "the BiLSTM has nothing to read; set context_embeddings or an embedder"
         )
+    if settings.unlabelled_paths and not settings.teacher:
+        raise SettingError(
+            "unlabelled_paths", "unlabelled text needs a model to label it; set teacher"
+        )
     return settings
 
 
@@ -152,6 +160,10 @@ def _typed(key: str, value: Any, expected: Any) -> Any:
         if isinstance(value, Mapping) and set(value) <= {"path", "size"}:
             path, size = dict(value).get("path", ""), dict(value).get("size", 0)
             return VectorFile(_typed(key, path, str), _typed(key, size, int))
+    elif expected == tuple[str, ...]:
+        value = [value] if isinstance(value, str) else value
+        if isinstance(value, list | tuple) and all(isinstance(v, str) for v in value):
+            return tuple(filter(None, value))
     elif get_origin(expected) is tuple:
         if isinstance(value, list | tuple) and value and all(type(v) is int for v in value):
             return tuple(value)
@@ -169,18 +181,19 @@ def _typed(key: str, value: Any, expected: Any) -> Any:
         bool: "true or false",
         str: "text in quotes",
         VectorFile: "{ path = FILE, size = N }",
+        tuple[str, ...]: "a list of paths in quotes",
     }.get(expected, "a list of whole numbers")
     raise SettingError(key, f"{key} cannot be {value!r}; write {wanted}")
 
 
 def _check_range(key: str, value: Any) -> None:
-    if isinstance(value, tuple):
+    if key == "filter_widths":
         allowed, wanted = min(value) > 0, "above 0"
     elif type(value) not in (int, float):
         return
     elif key.endswith("dropout_rate") or key == "average_decay":
         allowed, wanted = 0 <= value < 1, "at least 0 and below 1"
-    elif key == "mention_selection_threshold":
+    elif key in ("mention_selection_threshold", "teacher_weight"):
         allowed, wanted = 0 <= value <= 1, "from 0 to 1"
     elif key in _POSITIVE.split():
         allowed, wanted = 0 < value < math.inf, "above 0"

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from tfmd import __version__
-from tfmd.cli import corpus_commands, model_commands, setup_commands
-from tfmd.errors import TfmdError
+from tfmd.cli import corpus_commands, model_commands, predict_command, setup_commands
+from tfmd.errors import TfmdError, not_installed
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
@@ -36,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="tfmd", description="Find every mention of an entity in text.")
     parser.add_argument("--version", action="version", version=f"tfmd {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (model_commands, corpus_commands, setup_commands):
+    for module in (predict_command, model_commands, corpus_commands, setup_commands):
         module.add_commands(commands)
     options = parser.parse_args(arguments)
     log, notices = logging.getLogger("tfmd"), _Notices()
@@ -53,6 +53,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _PIPE_CLOSED
     except TfmdError as error:
         return _fail(str(error))
+    except ModuleNotFoundError as error:
+        return _fail(str(not_installed(error)))
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         return _fail(f"{place}{error.strerror or error}; mend that and run again")
@@ -72,10 +74,7 @@ def run_script(command: str) -> NoReturn:
     complete = all(map(importlib.util.find_spec, ("official", "pyhocon", "tokenizers", "tqdm")))
     if not complete and python.exists() and Path(sys.prefix).resolve() != environment.resolve():
         os.execv(python, [str(python), *sys.argv])
-    try:
-        sys.exit(main([command, *sys.argv[1:]]))
-    except ModuleNotFoundError as error:
-        sys.exit(_fail(f"{error.name} is not installed; run ./setup_all.sh"))
+    sys.exit(main([command, *sys.argv[1:]]))
 
 
 def _fail(message: str) -> int:

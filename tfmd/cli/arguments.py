@@ -5,6 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tfmd.settings import MODES
+
 if TYPE_CHECKING:
     from argparse import _SubParsersAction
 
@@ -49,3 +51,9 @@ def add_scoring(parser: ArgumentParser) -> None:
         "--breakdown", action="store_true", help="add recall by span width and nesting depth"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def add_selection(parser: ArgumentParser) -> None:
+    parser.add_argument("--mode", choices=MODES, help="default: the one that it was trained for")
+    parser.add_argument("--ratio", type=float, metavar="R", help="mentions per word")
+    parser.add_argument("--threshold", type=float, metavar="B", help="lowest probability kept")

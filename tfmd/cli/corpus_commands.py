@@ -14,9 +14,9 @@ def add_commands(commands: Commands) -> None:
         "--from",
         dest="source_format",
         metavar="FORMAT",
-        help="jsonlines, conll, conllu, crac, genia or iob; default: found from the file",
+        help="text, jsonlines, conll, conllu, crac, genia or iob; default: found from the file",
     )
-    parser.add_argument("--to", required=True, metavar="FORMAT", help="jsonlines")
+    parser.add_argument("--to", required=True, metavar="FORMAT", help="jsonlines, html or text")
     parser.add_argument("-o", "--output", default="-", metavar="PATH", help="default: stdout")
     add_reading(parser)
 
@@ -25,6 +25,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("predicted", metavar="PREDICTED")
     parser.add_argument("--from", dest="source_format", metavar="FORMAT", help="of both files")
     parser.add_argument("--labels", action="store_true", help="labels must be right too")
+    parser.add_argument("--html", metavar="PAGE", help="show hits, misses and false alarms")
     add_scoring(parser)
     add_reading(parser)
 
@@ -43,9 +44,9 @@ def convert(options: Namespace) -> None:
 
 def score(options: Namespace) -> None:
     """Score one file's mentions against another's."""
-    from tfmd.formats import read_documents
+    from tfmd.formats import read_documents, write_documents
     from tfmd.metrics.pairing import pair_documents
-    from tfmd.metrics.report import score_report
+    from tfmd.metrics.report import score_report, with_gold
 
     paths = options.gold, options.predicted
     gold, predicted = (read_documents(p, options.source_format, **reading(options)) for p in paths)
@@ -53,4 +54,6 @@ def score(options: Namespace) -> None:
         raise TfmdError(f"{options.gold}: has no labels; leave out --labels")
     pairs = pair_documents(gold, predicted, *paths)
     report = score_report(pairs, options.labels, not options.no_singletons, options.breakdown)
+    if options.html:
+        write_documents(with_gold(pairs, report["singletons"]), options.html, "html")
     print_report(report, options.json)

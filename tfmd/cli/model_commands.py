@@ -9,11 +9,11 @@ from tfmd.cli.arguments import (
     add_configuration,
     add_reading,
     add_scoring,
+    add_selection,
     reading,
 )
 from tfmd.cli.printing import print_report, print_table
 from tfmd.errors import TfmdError
-from tfmd.settings import MODES
 
 
 def add_commands(commands: Commands) -> None:
@@ -25,12 +25,12 @@ def add_commands(commands: Commands) -> None:
 
     parser = add_command(commands, "evaluate", evaluate)
     parser.add_argument("experiment", metavar="EXPERIMENT")
-    parser.add_argument("--mode", choices=MODES, help="default: the experiment's")
-    parser.add_argument("--ratio", type=float, metavar="R", help="mentions per word")
-    parser.add_argument("--threshold", type=float, metavar="B", help="lowest probability kept")
+    add_selection(parser)
     parser.add_argument("--split", choices=("dev", "test"), default="test", help="default: test")
     parser.add_argument("--data", metavar="FILE", help="score this file instead of a split")
-    parser.add_argument("--output", metavar="FILE", help="write the mentions, as jsonlines")
+    parser.add_argument(
+        "--output", metavar="FILE", help="write the mentions: as jsonlines, or to FILE.html"
+    )
     parser.add_argument(
         "--plot", type=Path, metavar="PICTURE", help="draw the scores against ratio and threshold"
     )
@@ -61,8 +61,8 @@ def evaluate(options: Namespace) -> None:
     """Print a trained model's recall, precision and F1."""
     from tfmd.config import load_experiment
     from tfmd.decoding import Selection
-    from tfmd.formats import write_documents
-    from tfmd.metrics.report import score_report
+    from tfmd.formats import output_format, write_documents
+    from tfmd.metrics.report import score_report, with_gold
     from tfmd.workflows import curves
     from tfmd.workflows.evaluate import evaluate as run
 
@@ -82,7 +82,8 @@ def evaluate(options: Namespace) -> None:
     report = score_report(pairs, evaluation.labelled, singletons, options.breakdown)
     report |= {"experiment": experiment.name, **evaluation.context, "selection": str(selection)}
     if options.output:
-        write_documents((predicted for _, predicted in pairs), options.output)
+        format = "html" if output_format(options.output) == "html" else "jsonlines"
+        write_documents(with_gold(pairs, singletons), options.output, format)
     if options.plot:
         title = f"{experiment.name} on {report['corpus']}\n{report['embeddings']}"
         curves.draw_curves(curves.measure_curves(evaluation, singletons), title, options.plot)

@@ -13,19 +13,17 @@ from typing import Any
 import h5py
 import numpy as np
 from filelock import FileLock
-from numpy.typing import NDArray
 
 from tfmd.corpora.embedder import Embedder
 from tfmd.document import Document
 from tfmd.errors import TfmdError, first_line
 from tfmd.features import journal
+from tfmd.features.inputs import Vectors
 from tfmd.storage import atomic_write, value_digest
 
 log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
-Vectors = NDArray[np.float32]
-"""One sentence: `[tokens, size, layers]`."""
 
 
 def stored_embedder(path: Path) -> Embedder | None:

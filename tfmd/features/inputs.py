@@ -7,12 +7,13 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from tfmd.features.cache import Vectors
 from tfmd.features.rows import Row, all_spans, candidate_mask
 from tfmd.features.word_vectors import WordVectors
 from tfmd.features.wordpieces import Wordpieces
 from tfmd.model_folder import Arrays, Description
 
+Vectors = NDArray[np.float32]
+"""One sentence's contextual embeddings: `[tokens, size, layers]`."""
 _CHARACTER_PADDING = 5
 
 

@@ -1,10 +1,11 @@
 """Gold mentions as the classes that a network learns, and the training batches that carry them."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count, islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tfmd.document import Document, Mention
 from tfmd.features.batching import by_document, by_length, prefetched
@@ -12,6 +13,9 @@ from tfmd.features.inputs import ContextualVectors, Featurizer, pad_rows
 from tfmd.features.rows import Row, make_rows
 from tfmd.model_folder import Arrays, Description
 from tfmd.settings import Settings
+
+Teacher = Callable[[list[Row], NDArray[np.int32]], NDArray[np.float32]]
+"""Rows and `[spans, 2]` to probabilities, `[rows, spans, classes]`."""
 
 
 def _reachable(row: Row, document: Document, max_width: int) -> list[Mention]:
@@ -45,7 +49,12 @@ class TrainingBatches:
         description: Description,
         featurizer: Featurizer,
         contextual: ContextualVectors | None,
+        teacher: Teacher | None = None,
+        unlabelled: int = 0,
     ) -> None:
+        """The last `unlabelled` documents have no gold mentions, and only the teacher's count."""
+        self._teacher = teacher
+        self._labelled = len(documents) - unlabelled
         self._documents = documents
         self._settings = description.settings
         self._featurizer = featurizer
@@ -77,4 +86,16 @@ class TrainingBatches:
             for mention in reversed(gold):  # of two labels on one span, the first is learnt
                 span = first_span_of[mention.start - row.offset] + mention.end - mention.start
                 out[span] = self._classes.get(mention.label or "", 1)
-        return batch.inputs | {"targets": targets}
+        arrays = batch.inputs | {"targets": targets}
+        if self._teacher:
+            arrays["soft_targets"] = self._mixed(self._teacher(rows, spans), rows, targets)
+        return arrays
+
+    def _mixed(
+        self, taught: NDArray[np.float32], rows: list[Row], targets: NDArray[np.int32]
+    ) -> NDArray[np.float32]:
+        """Return `[rows, spans, classes]`: the teacher's probabilities, mixed with any gold."""
+        classes = np.arange(taught.shape[-1]) if self._classes else 1
+        labelled = pad_rows(np.array([row.document < self._labelled for row in rows]), len(targets))
+        share = (labelled * (1 - self._settings.teacher_weight)).astype(np.float32)[:, None, None]
+        return np.asarray(share * (targets[..., None] == classes) + (1 - share) * taught)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate, chain
 
 import numpy as np
@@ -12,6 +13,7 @@ from tfmd.corpora.bert_files import WordpieceVocabulary
 
 Pieces = list[list[int]]
 """The wordpiece ids of each token."""
+_REMEMBERED_WORDS = 50_000
 
 
 class Wordpieces:
@@ -30,14 +32,14 @@ class Wordpieces:
             ]
         )
         self._tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+        self._pieces_of = lru_cache(_REMEMBERED_WORDS)(self._encode)
 
     def split(self, tokens: Sequence[str]) -> Pieces:
+        return list(map(self._pieces_of, tokens))
+
+    def _encode(self, token: str) -> list[int]:
         """A token with no wordpiece, such as a soft hyphen, keeps its place as `[UNK]`."""
-        encoding = self._tokenizer.encode(list(tokens), is_pretokenized=True)
-        pieces: Pieces = [[] for _ in tokens]
-        for token, piece in zip(encoding.word_ids, encoding.ids, strict=True):
-            pieces[token].append(piece)
-        return [found or [self._unknown] for found in pieces]
+        return self._tokenizer.encode(token).ids or [self._unknown]
 
     def pack(
         self, texts: Sequence[Pieces], limit: int, padded: Callable[[int], int] = int

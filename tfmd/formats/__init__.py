@@ -6,11 +6,11 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any
 
 from tfmd.document import Document
 from tfmd.errors import TfmdError, suggest
-from tfmd.formats import conll, conllu, crac, genia, iob, jsonlines
+from tfmd.formats import conll, conllu, crac, genia, html, iob, jsonlines, marked, text
 from tfmd.formats.detect import detect_format
 from tfmd.formats.source import Source
 from tfmd.storage import atomic_write
@@ -19,6 +19,7 @@ from tfmd.textfile import decode, read_bytes
 log = logging.getLogger(__name__)
 
 READERS: dict[str, Callable[[Source], Iterator[Document]]] = {
+    "text": text.read,
     "jsonlines": jsonlines.read,
     "conll": conll.read,
     "conllu": conllu.read,
@@ -26,9 +27,12 @@ READERS: dict[str, Callable[[Source], Iterator[Document]]] = {
     "genia": genia.read,
     "iob": iob.read,
 }
-WRITERS: dict[str, Callable[[Iterable[Document], BinaryIO], None]] = {
+WRITERS: dict[str, Callable[..., None]] = {
+    "text": marked.write,
     "jsonlines": jsonlines.write,
+    "html": html.write,
 }
+ENDINGS = {"text": ".txt", "jsonlines": ".jsonlines", "html": ".html"}
 
 
 def read_documents(
@@ -37,13 +41,19 @@ def read_documents(
     *,
     encoding: str | None = None,
     strict: bool = False,
+    otherwise: str | None = None,
 ) -> list[Document]:
-    """Read a file, or standard input for `-`. Its name and content tell the format."""
+    """Read a file, or standard input for `-`. Its name and content tell the format.
+
+    Where they do not, the format is `otherwise`.
+    """
     if os.fspath(path) == "-":
         name, data = "stdin", sys.stdin.buffer.read()
     else:
         name, data = os.fspath(path), read_bytes(Path(path))
-    return parse_files({name: data}, name, format, encoding=encoding, strict=strict)
+    return parse_files(
+        {name: data}, name, format, encoding=encoding, strict=strict, otherwise=otherwise
+    )
 
 
 def parse_files(
@@ -53,6 +63,7 @@ def parse_files(
     *,
     encoding: str | None = None,
     strict: bool = False,
+    otherwise: str | None = None,
 ) -> list[Document]:
     """Read files' contents, by name, and report under `title` what had to be left out.
 
@@ -64,20 +75,32 @@ def parse_files(
     left_out: Counter[str] = Counter()
     for name, data in files.items():
         source = Source(name, decode(data, name, encoding), strict, left_out)
-        documents += READERS[format or detect_format(source)](source)
+        documents += READERS[format or detect_format(source, otherwise)](source)
     if counts := [f"{kind}: {count:,}" for kind, count in left_out.items() if count]:
         log.warning("%s: left out %s", title, "; ".join(counts))
     return documents
 
 
-def write_documents(
-    documents: Iterable[Document], path: str | os.PathLike[str], format: str = "jsonlines"
-) -> None:
-    """Write a file whole or not at all, or standard output for `-`."""
+def output_format(path: str | os.PathLike[str], format: str | None = None) -> str:
+    """Check `format`; without one, tell it from the file's ending, or else take jsonlines."""
+    if format is None:
+        ending = Path(path).suffix.lower()
+        return next((name for name, own in ENDINGS.items() if own == ending), "jsonlines")
     if format not in WRITERS:
         raise TfmdError(f"cannot write the format '{format}'; {suggest(format, WRITERS)}")
+    return format
+
+
+def write_documents(
+    documents: Iterable[Document],
+    path: str | os.PathLike[str],
+    format: str = "jsonlines",
+    **options: Any,
+) -> None:
+    """Write a file whole or not at all, or standard output for `-`. `options` are the writer's."""
+    write = WRITERS[output_format(path, format)]
     if os.fspath(path) == "-":
-        WRITERS[format](documents, sys.stdout.buffer)
+        write(documents, sys.stdout.buffer, **options)
     else:
         with atomic_write(Path(path)) as stream:
-            WRITERS[format](documents, stream)
+            write(documents, stream, **options)

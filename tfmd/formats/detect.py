@@ -9,6 +9,7 @@ from tfmd.formats.source import Source, split_columns
 
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$')
 _XML_START = re.compile(r"\s*<(\?xml|!DOCTYPE|set\b|article\b)")
+_HEAD = re.compile(r"\d+|_")
 _ENDINGS = {
     ".jsonlines": "jsonlines",
     ".jsonl": "jsonlines",
@@ -19,24 +20,29 @@ _ENDINGS = {
     ".iob": "iob",
     ".iob2": "iob",
     ".bio": "iob",
+    ".txt": "text",
+    ".text": "text",
+    ".md": "text",
 }
 
 
-def detect_format(source: Source) -> str:
+def detect_format(source: Source, otherwise: str | None = None) -> str:
     if found := _from_content(source):
         return found
     name = source.name.lower().removesuffix(".gz")
     for ending, format in _ENDINGS.items():
         if name.endswith(ending):
             return format
+    if otherwise or not source.text.strip():
+        return otherwise or "jsonlines"
     raise TfmdError(
         f"{source.name}: cannot tell its format; name it with --from "
-        "(jsonlines, conll, conllu, crac, genia or iob)"
+        "(text, jsonlines, conll, conllu, crac, genia or iob)"
     )
 
 
 def _from_content(source: Source) -> str | None:
-    if _JSON_START.match(source.text) or not source.text.strip():
+    if _JSON_START.match(source.text):
         return "jsonlines"
     if _XML_START.match(source.text):
         return "genia"
@@ -46,8 +52,11 @@ def _from_content(source: Source) -> str | None:
     if any(crac.HEADER.match(line) or crac.MARKABLE.search(line) for line in lines):
         return "crac"
     rows = [split_columns(line) for line in lines if not line.startswith("#")]
-    if rows and len(rows[0]) == 10 and conllu.NODE_ID.fullmatch(rows[0][0]):
+    # Prose can have ten words that start with a number, or end in "I".
+    first = rows[0] if rows else []
+    if len(first) == 10 and conllu.NODE_ID.fullmatch(first[0]) and _HEAD.fullmatch(first[6]):
         return "conllu"
-    if sum(len(row) > 1 and bool(iob.TAG.fullmatch(row[-1])) for row in rows) * 2 > len(rows):
+    tags = [row[-1] for row in rows if len(row) > 1 and iob.TAG.fullmatch(row[-1])]
+    if len(tags) * 2 > len(rows) and (len(tags) > 2 or any("-" in tag for tag in tags)):
         return "iob"
     return None

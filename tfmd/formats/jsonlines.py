@@ -8,10 +8,10 @@ from typing import Any, BinaryIO
 from tfmd.document import Document, Mention, Span
 from tfmd.errors import TfmdError
 from tfmd.formats.source import Source
+from tfmd.formats.text import LONE_SURROGATE, from_text
 from tfmd.textfile import split_lines
 
 _RECORD_START = re.compile(r"[^\s\ufeff]")
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _DOCUMENT_KEYS = ("doc_key", "sentences", "clusters", "mentions")
 _MENTION_TYPES: dict[str, tuple[type, ...]] = {
     "text": (str,),
@@ -31,16 +31,21 @@ def read(source: Source) -> Iterator[Document]:
 
 
 def write(documents: Iterable[Document], stream: BinaryIO) -> None:
+    """Write ASCII, since other readers split lines at U+2028 or assume their locale's encoding."""
     for document in documents:
-        record = {
+        record: dict[str, Any] = {
             "doc_key": document.doc_key,
             "sentences": document.sentences,
             "clusters": document.clusters,
             **document.extra,
-            "mentions": [_mention_record(mention) for mention in document.mentions],
         }
-        # ASCII, because other readers split lines at U+2028 or assume their locale's encoding.
-        stream.write(json.dumps(record).encode("ascii") + b"\n")
+        if document.text is not None:
+            record |= {"text": document.text, "token_starts": document.token_starts}
+        stream.write(json.dumps(record).removesuffix("}").encode() + b', "mentions": [')
+        for index, mention in enumerate(document.mentions):  # one by one, since a book has many
+            stream.write(b", " * bool(index) + json.dumps(_mention_record(mention)).encode())
+        stream.write(b"]}\n")
+        stream.flush()
 
 
 def _mention_record(mention: Mention) -> dict[str, Any]:
@@ -73,16 +78,18 @@ def _records(source: Source) -> Iterator[tuple[int, Any]]:
 
 
 def _to_document(record: Any, default_key: str) -> Document:
-    sentences = record.get("sentences") if isinstance(record, dict) else None
-    if not isinstance(sentences, list) or not all(
-        isinstance(sentence, list) and all(isinstance(token, str) for token in sentence)
-        for sentence in sentences
-    ):
-        raise TfmdError('no sentences of tokens; write {"sentences": [["Ada", "ran", "."]]}')
-    key = record.get("doc_key")
+    record = record if isinstance(record, dict) else {}
+    key = default_key if record.get("doc_key") is None else str(record["doc_key"])
     extra = {name: value for name, value in record.items() if name not in _DOCUMENT_KEYS}
-    document = Document(default_key if key is None else str(key), sentences, extra=extra)
-    if _LONE_SURROGATE.search(document.doc_key + "".join(document.tokens)):
+    annotated = record.get("clusters") or record.get("mentions")
+    if "sentences" not in record and isinstance(record.get("text"), str) and not annotated:
+        document = from_text(extra.pop("text"), key)
+    else:
+        document = Document(key, _to_sentences(record.get("sentences")))
+        if "token_starts" in extra:
+            _place_tokens(document, extra.pop("text", None), extra.pop("token_starts"))
+    document.extra = extra
+    if LONE_SURROGATE.search(key + (document.text or "".join(document.tokens))):
         raise TfmdError("a \\ud800-\\udfff escape lacks its other half; mend or remove it")
     size = document.token_count
     document.clusters = [
@@ -93,6 +100,31 @@ def _to_document(record: Any, default_key: str) -> Document:
         return document.with_mentions(Mention(*s) for spans in document.clusters for s in spans)
     mentions = _as_list(record["mentions"], "'mentions'")
     return document.with_mentions(_to_mention(mention, size) for mention in mentions)
+
+
+def _to_sentences(value: Any) -> list[list[str]]:
+    if not isinstance(value, list) or not all(
+        isinstance(sentence, list) and all(isinstance(token, str) for token in sentence)
+        for sentence in value
+    ):
+        raise TfmdError(
+            'no sentences of tokens; write {"sentences": [["Ada", "ran", "."]]}, '
+            'or {"text": "Ada ran."} without annotations'
+        )
+    return value
+
+
+def _place_tokens(document: Document, text: Any, starts: Any) -> None:
+    remedy = "mend or remove 'token_starts'"
+    tokens = document.tokens
+    if not isinstance(text, str) or len(_as_list(starts, "'token_starts'")) != len(tokens):
+        raise TfmdError(f"expected a 'text' and a start for each of {len(tokens)} tokens; {remedy}")
+    reached = 0
+    for index, (token, start) in enumerate(zip(tokens, starts, strict=True)):
+        if type(start) is not int or start < reached or not text.startswith(token, start):
+            raise TfmdError(f"token {index} is not at character {start} of the text; {remedy}")
+        reached = start + len(token)
+    document.text, document.token_starts = text, starts
 
 
 def _as_list(value: Any, what: str) -> list[Any]:

@@ -1,6 +1,8 @@
 """Runs a scoring function over documents and turns its scores into mentions."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -14,28 +16,32 @@ from tfmd.features.inputs import ContextualVectors, Featurizer
 from tfmd.features.rows import Row, make_rows
 from tfmd.model_folder import Arrays, Description
 
+VectorsFor = Callable[[Sequence[Document]], ContextualVectors | None]
 _Columns = tuple[NDArray[Any], ...]  # starts, ends, logits and labels
-_BATCH_WORDS = 1200
-_BATCHES_AT_ONCE = 3  # one batch's small steps leave cores idle, which the others then use
-_GROUP_WORDS = 50_000  # documents are read this far ahead, to find sentences of like length
 
 
-class Detector:
-    def __init__(
-        self,
-        description: Description,
-        featurizer: Featurizer,
-        score: Callable[[Arrays], NDArray[np.float32]],
-        vectors_for: Callable[[Sequence[Document]], ContextualVectors | None],
-    ) -> None:
-        self.description = description
-        self._featurizer = featurizer
-        self._score = score
-        self._vectors_for = vectors_for
+@dataclass(frozen=True)
+class Pace:
+    """How work is portioned. It changes speed and memory, not results."""
+
+    batch_words: int = 1200
+    batches_at_once: int = 3
+    """One batch's small steps leave cores idle, which the others then use."""
+    group_words: int = 50_000
+    """Documents are read this far ahead, to find sentences of like length."""
+
+
+@dataclass(frozen=True)
+class Annotator:
+    description: Description
+    featurizer: Featurizer
+    score: Callable[[Arrays], NDArray[np.float32]]
+    vectors_for: VectorsFor
+    pace: Pace = Pace()
 
     def annotate(self, documents: Iterable[Document], selection: Selection) -> Iterator[Document]:
         """Yield a copy of each document whose `mentions` are the predicted ones."""
-        for document, candidates in self.candidates(documents):
+        for document, candidates in self.candidates(documents, selection.floor):
             yield self.decode(document, candidates, selection)
 
     def decode(self, document: Document, candidates: Candidates, selection: Selection) -> Document:
@@ -51,17 +57,20 @@ class Detector:
             )
         )
 
-    def candidates(self, documents: Iterable[Document]) -> Iterator[tuple[Document, Candidates]]:
-        """Yield each document, in order, with all its scored spans."""
-        for group in in_groups(documents, _GROUP_WORDS):
-            yield from zip(group, self._score_group(group), strict=True)
+    def candidates(
+        self, documents: Iterable[Document], floor: float = -math.inf
+    ) -> Iterator[tuple[Document, Candidates]]:
+        """Yield each document, in order, with all its spans whose log-odds reach `floor`."""
+        for group in in_groups(documents, self.pace.group_words):
+            yield from zip(group, self._score_group(group, floor), strict=True)
 
-    def _score_group(self, documents: list[Document]) -> Iterator[Candidates]:
-        contextual = self._vectors_for(documents)
+    def _score_group(self, documents: list[Document], floor: float) -> Iterator[Candidates]:
+        contextual = self.vectors_for(documents)
         rows = make_rows(documents, self.description.settings.max_sentence_tokens)
-        groups = by_length(rows, [self._featurizer.cost(row) for row in rows], _BATCH_WORDS)
+        groups = by_length(rows, [self.featurizer.cost(row) for row in rows], self.pace.batch_words)
         scored: dict[Row, _Columns] = {}
-        for batch in prefetched(partial(self._score_rows, contextual), groups, _BATCHES_AT_ONCE):
+        score_rows = partial(self._score_rows, contextual, floor)
+        for batch in prefetched(score_rows, groups, self.pace.batches_at_once):
             scored |= batch
         nothing = tuple(np.zeros(0, kind) for kind in (np.int32, np.int32, np.float32, np.int32))
         parts = [[nothing] for _ in documents]
@@ -71,13 +80,13 @@ class Detector:
             yield Candidates(document.token_count, *map(np.concatenate, zip(*own, strict=True)))
 
     def _score_rows(
-        self, contextual: ContextualVectors | None, rows: list[Row]
+        self, contextual: ContextualVectors | None, floor: float, rows: list[Row]
     ) -> dict[Row, _Columns]:
-        batch = self._featurizer.batch(rows, contextual)
-        logits, labels = mention_logits(self._score(batch.inputs))
+        batch = self.featurizer.batch(rows, contextual)
+        logits, labels = mention_logits(self.score(batch.inputs))
         scored: dict[Row, _Columns] = {}
         for index, row in enumerate(rows):
-            kept = batch.candidates[index]
+            kept = batch.candidates[index] & (logits[index] >= floor)
             spans = batch.inputs["spans"][kept] + row.offset
             scored[row] = spans[:, 0], spans[:, 1], logits[index][kept], labels[index][kept]
         return scored
@@ -88,7 +97,7 @@ def in_groups(documents: Iterable[Document], words: int) -> Iterator[list[Docume
     group, size = [], 0
     for document in documents:
         group.append(document)
-        size += document.token_count
+        size += document.token_count or 1
         if size >= words:
             yield group
             group, size = [], 0

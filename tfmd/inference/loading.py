@@ -1,18 +1,15 @@
-"""From a model's folder, ours or dali-md's, to a `Detector`."""
+"""From a model's folder, ours or dali-md's, to a `Annotator`."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfmd.corpora.choices import read_choices
 from tfmd.corpora.embedder import Embedder, VectorSource
-from tfmd.document import Document
 from tfmd.errors import TfmdError
-from tfmd.features.inputs import ContextualVectors, Featurizer
+from tfmd.features.inputs import Featurizer
 from tfmd.features.word_vectors import WordVectors
-from tfmd.inference.contextual import CachedFeatures
-from tfmd.inference.detector import Detector
+from tfmd.inference.annotator import Annotator, VectorsFor
 from tfmd.model_folder import DESCRIPTION, WEIGHTS, Description, read_arrays, read_description
 from tfmd.settings import Settings, VectorFile
 from tfmd.textfile import decode, read_bytes, split_lines
@@ -21,7 +18,6 @@ if TYPE_CHECKING:
     from tfmd.nn.network import SpanNetwork
 
 DALI_MD_CHECKPOINT = "model.max.ckpt"
-VectorsFor = Callable[[Sequence[Document]], ContextualVectors | None]
 
 
 def holds_dali_md_model(folder: Path) -> bool:
@@ -53,29 +49,34 @@ def load_network(folder: Path, description: Description) -> "SpanNetwork":
     return network
 
 
-def make_detector(
+def make_annotator(
     network: "SpanNetwork", description: Description, featurizer: Featurizer, vectors: VectorsFor
-) -> Detector:
+) -> Annotator:
     from tfmd.nn.network import ScoringFunction, use_xla
 
-    return Detector(description, featurizer, ScoringFunction(network, use_xla()), vectors)
+    return Annotator(description, featurizer, ScoringFunction(network, use_xla()), vectors)
 
 
 def make_featurizer(description: Description, settings: Settings) -> Featurizer:
-    """`settings` are today's, and may say where the model's word vectors have moved."""
     from tfmd.nn.network import use_xla
 
+    return Featurizer(description, open_word_vectors(description, settings), bucketed=use_xla())
+
+
+def open_word_vectors(description: Description, settings: Settings) -> dict[str, WordVectors]:
+    """`settings` are today's, and may say where the model's word vectors have moved."""
     wanted = {
         "context_vectors": (description.context_vectors, settings.context_embeddings),
         "head_vectors": (description.head_vectors, settings.head_embeddings),
     }
-    tables = {name: _reopen(source, now) for name, (source, now) in wanted.items() if source}
-    return Featurizer(description, tables, bucketed=use_xla())
+    return {name: _reopen(source, now) for name, (source, now) in wanted.items() if source}
 
 
 def cached_vectors(description: Description, cache_path: str, hint: str) -> VectorsFor:
     if description.embedder is None:
         return lambda documents: None
+    from tfmd.inference.contextual import CachedFeatures
+
     return CachedFeatures(Path(cache_path).expanduser(), description.embedder, hint)
 
 

@@ -2,8 +2,10 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+from tfmd.document import Document
 from tfmd.metrics.breakdown import recall_breakdown
 from tfmd.metrics.mentions import Pair, count_by_label, count_mentions
 
@@ -29,3 +31,9 @@ def score_report(
 def without_gold_singletons(pairs: Sequence[Pair]) -> list[Pair]:
     """The predictions stay as they are, as in the paper's Table 2."""
     return [(gold.without_singletons(), predicted) for gold, predicted in pairs]
+
+
+def with_gold(pairs: Sequence[Pair], singletons: bool = True) -> list[Document]:
+    """The predictions, each with the gold mentions that it is scored against."""
+    pairs = pairs if singletons else without_gold_singletons(pairs)
+    return [replace(predicted, gold=gold.mentions) for gold, predicted in pairs]

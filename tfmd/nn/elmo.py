@@ -12,7 +12,7 @@ from tfmd.corpora.download import require_reachable
 from tfmd.corpora.embedder import Embedder
 from tfmd.document import Document
 from tfmd.errors import TfmdError, first_line
-from tfmd.features.cache import Vectors
+from tfmd.features.inputs import Vectors
 from tfmd.nn.startup import quiet_start
 from tfmd.storage import file_digest
 

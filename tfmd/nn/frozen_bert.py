@@ -9,7 +9,7 @@ import tensorflow as tf
 from tfmd.corpora.bert_files import BertFiles
 from tfmd.corpora.embedder import BERT_LAYERS
 from tfmd.document import Document
-from tfmd.features.cache import Vectors
+from tfmd.features.inputs import Vectors
 from tfmd.features.wordpieces import Pieces, Wordpieces
 from tfmd.nn.bert import build_bert, load_pretrained, run_bert
 

@@ -98,6 +98,8 @@ def recur(
         return t + 1, new_cell, new_hidden, tracks
 
     tracks = [tf.TensorArray(tf.float32, steps) for _ in range(1 if mask is None else 7)]
+    if mask is None:  # LiteRT runs an empty array only if its items' shape is fixed
+        tracks = [tracks[0].unstack(tf.zeros([steps, *tf.unstack(tf.shape(cell))]))]
     *_, tracks = tf.while_loop(
         lambda t, *_: t < steps, step, (0, cell, hidden, tracks), maximum_iterations=steps
     )

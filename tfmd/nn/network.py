@@ -50,10 +50,12 @@ class SpanNetwork(keras.Model):
         """Cross entropy over all candidates: a sigmoid's for one class, else a softmax's."""
         targets = batch["targets"]
         scores = self({name: batch[name] for name in self.signature}, training=training)
-        classes = tf.maximum(targets, 0)
+        classes, soft = tf.maximum(targets, 0), batch.get("soft_targets")
         if scores.shape[-1] == 1:
-            gold = tf.cast(classes, tf.float32)
+            gold = tf.cast(classes, tf.float32) if soft is None else tf.squeeze(soft, -1)
             losses = tf.nn.sigmoid_cross_entropy_with_logits(gold, tf.squeeze(scores, -1))
+        elif soft is not None:
+            losses = tf.nn.softmax_cross_entropy_with_logits(soft, scores)
         else:
             losses = tf.nn.sparse_softmax_cross_entropy_with_logits(classes, scores)
         return tf.reduce_sum(tf.where(targets >= 0, losses, 0.0))

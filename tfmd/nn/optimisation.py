@@ -39,6 +39,8 @@ class Optimisation:
         for optimizer in self._optimizers.values():
             optimizer.iterations.assign(0)
         batch = network.signature | {"targets": tf.TensorSpec([None, None], tf.int32)}
+        if settings.teacher:
+            batch["soft_targets"] = tf.TensorSpec([None, None, None], tf.float32)
         self.step = tf.function(
             self._step,
             input_signature=[batch, tf.TensorSpec([], tf.float32)],

@@ -3,37 +3,21 @@
 import logging
 import os
 import platform
-import sys
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
-from tfmd.errors import TfmdError
+from tfmd.errors import not_installed
+from tfmd.silence import silenced
 
 
 @contextmanager
 def quiet_start() -> Iterator[None]:
-    """Hide start-up messages, which C++ code writes straight to the file descriptor."""
-    if os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "0":
-        yield
-        return
-    sys.stderr.flush()
-    saved = os.dup(2)
+    """For importing TensorFlow's packages."""
     try:
-        with Path(os.devnull).open("wb") as nowhere, warnings.catch_warnings():
-            os.dup2(nowhere.fileno(), 2)
-            warnings.simplefilter("ignore")
+        with silenced():
             yield
     except ModuleNotFoundError as error:
-        raise TfmdError(
-            f"this needs {error.name}, which is not installed; run ./setup_all.sh or "
-            "pip install '.[train]' in a clone of tfmd"
-        ) from error
-    finally:
-        sys.stderr.flush()
-        os.dup2(saved, 2)
-        os.close(saved)
+        raise not_installed(error) from error
 
 
 def start_tensorflow() -> None:

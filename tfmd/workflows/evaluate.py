@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from tfmd.config import Experiment
 from tfmd.decoding import Candidates, Selection
 from tfmd.features.targets import count_unreachable
-from tfmd.inference.detector import Detector
+from tfmd.inference.annotator import Annotator
 from tfmd.inference.loading import (
     cached_vectors,
     describe_model,
     load_network,
-    make_detector,
+    make_annotator,
     make_featurizer,
 )
 from tfmd.metrics.mentions import Pair
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 class Evaluation:
     """A corpus with all its spans scored, so that any selection costs only decoding."""
 
-    detector: Detector
+    annotator: Annotator
     corpus: Corpus
     candidates: list[Candidates]
 
@@ -33,21 +33,21 @@ class Evaluation:
     def labelled(self) -> bool:
         """Labels are scored where both the model and the corpus have them."""
         has_labels = any(document.labels for document in self.corpus.documents)
-        return has_labels and bool(self.detector.description.labels)
+        return has_labels and bool(self.annotator.description.labels)
 
     @property
     def context(self) -> dict[str, str]:
         """What must stand beside any of its scores."""
-        description = self.detector.description
+        description = self.annotator.description
         return {
-            "trained_on": str(description.corpus or "not recorded (a dali-md checkpoint)"),
+            "trained_on": description.trained_on,
             "embeddings": description.embeddings,
             "corpus": str(self.corpus.provenance),
         }
 
     def pairs(self, selection: Selection) -> list[Pair]:
         return [
-            (document, self.detector.decode(document, candidates, selection))
+            (document, self.annotator.decode(document, candidates, selection))
             for document, candidates in zip(self.corpus.documents, self.candidates, strict=True)
         ]
 
@@ -78,7 +78,7 @@ def evaluate(
             corpus.path,
             lost,
         )
-    detector = make_detector(network, description, featurizer, vectors)
-    scored = detector.candidates(corpus.documents)
+    annotator = make_annotator(network, description, featurizer, vectors)
+    scored = annotator.candidates(corpus.documents)
     progress = progress_bar(scored, "Scoring", len(corpus.documents), unit=" documents", delay=5)
-    return Evaluation(detector, corpus, [candidates for _, candidates in progress])
+    return Evaluation(annotator, corpus, [candidates for _, candidates in progress])

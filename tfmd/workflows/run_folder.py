@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 _FREE_SETTINGS = frozenset(
     "train_path eval_path test_path log_root lm_path test_lm_path embedder lm_size lm_layers "  # noqa: SIM905
     "context_embeddings head_embeddings char_vocab_path max_step max_epochs patience "
-    "eval_frequency report_frequency checkpoint_seconds".split()
+    "eval_frequency report_frequency checkpoint_seconds teacher unlabelled_paths".split()
 )
 
 
@@ -57,6 +57,8 @@ def _changes(earlier: Description, now: Description) -> list[str]:
     for old, new in ((earlier.corpus, now.corpus), (earlier.dev_corpus, now.dev_corpus)):
         if (old and old.digest) != (new and new.digest):
             changes.append(f"other data ({old or 'no dev set'}, as it was then)")
+    if (earlier.teacher and earlier.teacher.digest) != (now.teacher and now.teacher.digest):
+        changes.append(f"another teacher or unlabelled text ({earlier.teacher or 'none'})")
     if earlier.embedder and now.embedder:
         same_embedder = earlier.embedder.matches(now.embedder)
     else:

@@ -15,7 +15,7 @@ from tfmd.corpora.sample import SAMPLE_NAME, read_sample
 from tfmd.errors import TfmdError
 from tfmd.features.word_vectors import WordVectors
 from tfmd.formats import read_documents
-from tfmd.inference.contextual import best_available, identify
+from tfmd.inference.embedders import best_available, identify
 
 log = logging.getLogger(__name__)
 

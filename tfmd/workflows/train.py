@@ -13,12 +13,13 @@ from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.features.targets import TrainingBatches, count_unreachable
 from tfmd.inference.contextual import choose_embedder
-from tfmd.inference.loading import cached_vectors, identify_vectors, make_detector, make_featurizer
+from tfmd.inference.loading import cached_vectors, identify_vectors, make_annotator, make_featurizer
 from tfmd.metrics.mentions import count_mentions
 from tfmd.model_folder import Description
 from tfmd.settings import Settings
 from tfmd.workflows.data import Corpus, read_corpus
 from tfmd.workflows.run_folder import claim_folder, prepare_folder
+from tfmd.workflows.teaching import Teaching
 
 log = logging.getLogger(__name__)
 
@@ -41,18 +42,29 @@ def train(
             raise TfmdError(f"{part.path}: has no mentions; give annotated documents")
         if settings.use_labels:
             part.require_labels()
+    teaching = None
+    if settings.teacher:
+        held_out = list(dev.documents if dev else [])
+        if Path(settings.test_path).expanduser().is_file():
+            held_out += read_corpus(settings.test_path, "test_path", encoding=encoding).documents
+        teaching = Teaching.read(settings, held_out, encoding)
+        if teaching.folder.resolve() == folder.resolve():
+            raise TfmdError(f"{folder}: cannot be its own teacher; name another model")
     with claim_folder(folder):
         bert = find_bert(settings.bert_model) if settings.encoder == "bert" else None
         description = describe_new_model(settings, corpus, dev, bert)
+        description = teaching.describe(description) if teaching else description
         prepare_folder(folder, description, restart)
-        log.info("Training %s on %s with %s", folder, description.corpus, description.embeddings)
+        log.info(
+            "Training %s on %s with %s", folder, description.trained_on, description.embeddings
+        )
         if lost := count_unreachable(corpus.documents, settings):
             log.warning(
                 "%s: %d mentions cross a sentence boundary or are too wide, and are not learnt",
                 corpus.path,
                 lost,
             )
-        return description, _fit(description, corpus, dev, bert, folder)
+        return description, _fit(description, corpus, dev, bert, teaching, folder)
 
 
 def describe_new_model(
@@ -95,6 +107,7 @@ def _fit(
     corpus: Corpus,
     dev: Corpus | None,
     bert: BertFiles | None,
+    teaching: Teaching | None,
     folder: Path,
 ) -> dict[str, Any]:
     from tfmd.nn.bert import load_pretrained
@@ -103,7 +116,10 @@ def _fit(
 
     settings = description.settings
     vectors = cached_vectors(description, settings.lm_path, settings.embedder)
-    contextual = vectors(corpus.documents + (dev.documents if dev else []))
+    unlabelled = teaching.unlabelled if teaching else []
+    documents = corpus.documents + unlabelled
+    teacher = teaching.open(description, documents) if teaching else None
+    contextual = vectors(documents + (dev.documents if dev else []))
     featurizer = make_featurizer(description, settings)
     network = build_network(description)
     if bert:
@@ -113,18 +129,20 @@ def _fit(
 
     validation = None
     if dev:
-        detector = make_detector(network, description, featurizer, vectors)
+        annotator = make_annotator(network, description, featurizer, vectors)
         selection = Selection.choose(settings)
         gold = [d if settings.score_singletons else d.without_singletons() for d in dev.documents]
 
         def score() -> dict[str, float]:
-            pairs = zip(gold, detector.annotate(gold, selection), strict=True)
+            pairs = zip(gold, annotator.annotate(gold, selection), strict=True)
             counts = count_mentions(pairs, settings.use_labels)
             return {"recall": counts.recall, "precision": counts.precision, "f1": counts.f1}
 
         name = f"{dev.provenance} with {description.embeddings}"
         validation = Validation(score, selection.measure, name)
-    batches = TrainingBatches(corpus.documents, description, featurizer, contextual)
+    batches = TrainingBatches(
+        documents, description, featurizer, contextual, teacher, len(unlabelled)
+    )
     trainer = Trainer(network, settings, batches, validation, folder, use_xla())
     trainer.run()
     return trainer.best

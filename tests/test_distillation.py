@@ -1,0 +1,59 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from tfmd.formats import read_documents, write_documents
+
+pytestmark = pytest.mark.usefixtures("workspace")
+FITTING = {
+    "max_step": 200,
+    "eval_frequency": 200,
+    "eval_path": "",
+    "test_path": "",
+    "lexical_dropout_rate": 0,
+    "lstm_dropout_rate": 0,
+    "dropout_rate": 0,
+}
+
+
+@pytest.mark.parametrize("labels", ["true", "false"])
+def test_a_student_learns_on_unlabelled_text_what_only_its_teacher_saw(tfmd, labels):
+    known, other = read_documents("train.jsonlines")[:2]
+    write_documents([known], "known")
+    write_documents([other], "other")
+    write_documents([replace(known, mentions=[], clusters=[])], "bare")
+    tfmd("train", "tiny", **FITTING, train_path="known", use_labels="true", log_root="teachers")
+    student = FITTING | {"train_path": "other", "use_labels": labels}
+    tfmd("train", "tiny", **student, log_root="alone")
+    assert tfmd("evaluate", "tiny", "--data", "known", "--json", log_root="alone").json["f1"] < 0.6
+
+    tfmd(
+        "train",
+        "tiny",
+        **student,
+        teacher="teachers/tiny",
+        teacher_weight=0,
+        unlabelled_paths="bare",
+    )
+    taught, gold = (
+        tfmd("evaluate", "tiny", "--data", f, "--json").json for f in ("known", "other")
+    )
+    assert taught["f1"] > 0.9 and gold["f1"] > 0.9
+    assert f"taught by tiny (known; vectors.txt) over {known.token_count} " in taught["trained_on"]
+
+
+def test_a_teacher_must_fit_and_held_out_text_stays_out(tfmd):
+    taught = {"teacher": "teachers/tiny"}
+    assert "the teacher is not trained" in tfmd("train", "tiny", **taught).error
+    assert "set teacher" in tfmd("train", "tiny", unlabelled_paths="a.txt").error
+    tfmd("train", "tiny", log_root="teachers", max_span_width=5, max_step=1)
+    assert "teacher's labels (none)" in tfmd("train", "tiny", **taught, use_labels="true").error
+    assert "set max_span_width = 5" in tfmd("train", "tiny", **taught).error
+    Path("a.txt").write_text(" ".join(read_documents("test.jsonlines")[0].tokens))
+    refusal = tfmd("train", "tiny", **taught, unlabelled_paths='["a.txt"]').error
+    assert "a.txt: 'a' is a dev or test document" in refusal
+    assert tfmd("train", "tiny", **taught, max_span_width=4, max_step=1).status == 0
+    Path("a.txt").write_text("Some other text.")
+    refusal = tfmd("train", "tiny", **taught, max_span_width=4, unlabelled_paths="a.txt").error
+    assert "another teacher or unlabelled text" in refusal

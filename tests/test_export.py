@@ -1,0 +1,65 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import EXPORTED, FIXTURES
+
+import tfmd as package
+from tfmd.features.rows import make_rows
+from tfmd.formats import read_documents
+from tfmd.inference import loading
+from tfmd.inference.litert import LiteRtFunction
+from tfmd.model_folder import read_description
+
+
+@pytest.fixture(autouse=True)
+def stored(tmp_path):
+    shutil.copytree(FIXTURES / "version_1", tmp_path, dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize("runtime", ["litert", "savedmodel"])
+@pytest.mark.parametrize("name", ["words", "pieces"])
+def test_an_export_gives_the_keras_models_scores_and_token_vectors(tfmd, name, runtime):
+    from tfmd.nn.export import SavedModelFunction
+
+    folder = Path("logs", name)
+    assert tfmd("export", folder, "--to", runtime, "-o", "out").status == 0
+    exported = {"litert": LiteRtFunction, "savedmodel": SavedModelFunction}[runtime](Path("out"))
+    description = read_description(folder)
+    network = loading.load_network(folder, description)
+    featurizer = loading.make_featurizer(description, description.settings)
+    documents = read_documents("text.jsonlines")
+    contextual = loading.cached_vectors(description, "elmo_cache.hdf5", "auto")(documents)
+    rows = make_rows(documents, 300) + make_rows(documents, 4)
+    for chosen in (rows, rows[-1:], rows[:2]):  # one export takes every shape
+        inputs = featurizer.batch(chosen, contextual).inputs
+        outputs = exported.outputs(inputs)
+        np.testing.assert_allclose(outputs["scores"], network(inputs), atol=1e-4)
+        tokens = network.encoder(inputs).tokens
+        np.testing.assert_allclose(outputs["token_vectors"], tokens, atol=1e-4)
+
+
+def test_quantized_weights_are_smaller_and_score_nearly_alike(tfmd):
+    assert tfmd("export", "logs/pieces", "--quantize", "-o", "out").status == 0
+    assert Path("out/model.tflite").stat().st_size < (EXPORTED / "model.tflite").stat().st_size
+    exact, rounded = (package.load(m, ratio=1)("Ada sold it") for m in ("logs/pieces", "out"))
+    assert [m.span for m in rounded.mentions] == [m.span for m in exact.mentions]
+    scores = [m.score for m in exact.mentions]
+    assert [m.score for m in rounded.mentions] == pytest.approx(scores, abs=0.02)
+
+
+def test_an_export_replaces_nothing_and_is_checked_when_opened(tfmd):
+    assert "is no export" in tfmd("export", "logs/pieces", "-o", "logs/words").error
+    shutil.copytree(EXPORTED, "out")
+    assert "an export already" in tfmd("export", "out", "-o", "again").error
+    assert tfmd("export", "logs/pieces", "--to", "savedmodel", "-o", "out").status == 0
+    assert tfmd("predict", "--text", "Ada", "--model", "out").status == 0
+    with Path("out.old-1/model.tflite").open("r+b") as file:
+        file.seek(2000)
+        file.write(b"damage")
+    assert (
+        "model.tflite: is missing or damaged" in tfmd("predict", "-", "--model", "out.old-1").error
+    )
+    Path("out/export.json").write_text('{"format_version": 2}')
+    assert "format version 2" in tfmd("predict", "-", "--model", "out").error

@@ -1,0 +1,93 @@
+"""`tfmd predict` and `tfmd export`."""
+
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from tfmd.cli.arguments import Commands, add_command, add_reading, add_selection, reading
+from tfmd.document import Document
+from tfmd.errors import TfmdError
+
+_SLIDER_FLOOR = 0.05  # a page holds mentions down to this score, for its slider to bring in
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "predict", predict)
+    parser.add_argument("files", nargs="*", metavar="FILE", help="or a folder; default: stdin")
+    parser.add_argument("--text", metavar="STRING", help="read this instead of files")
+    parser.add_argument("--model", metavar="FOLDER", help="made by tfmd train or tfmd export")
+    add_selection(parser)
+    parser.add_argument(
+        "--from", dest="source_format", metavar="FORMAT", help="default: found from the file"
+    )
+    parser.add_argument(
+        "--to",
+        metavar="FORMAT",
+        help="text, jsonlines or html; default: by the output's ending, and text in a terminal",
+    )
+    parser.add_argument(
+        "-o", "--output", default="-", metavar="PATH", help="a file, or FOLDER/ for one per input"
+    )
+    parser.add_argument(
+        "--embedder", metavar="SOURCE", help="where the model's ELMo or BERT now is"
+    )
+    parser.add_argument("--word-vectors", metavar="FILE", help="where its word vectors now are")
+    add_reading(parser)
+
+    parser = add_command(commands, "export", export)
+    parser.add_argument("model", type=Path, metavar="FOLDER", help="made by tfmd train")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER")
+    parser.add_argument(
+        "--to", choices=("litert", "savedmodel"), default="litert", help="default: litert"
+    )
+    parser.add_argument("--quantize", action="store_true", help="int8 weights, for LiteRT")
+
+
+def predict(options: Namespace) -> None:
+    """Find the mentions in text or in annotated files."""
+    from tfmd.formats import output_format, read_documents, write_documents
+    from tfmd.formats.text import from_text
+    from tfmd.inference.detector import load
+    from tfmd.workflows.data import InputFile, find_inputs
+    from tfmd.workflows.predict import Prediction, output_paths
+
+    if options.files and options.text is not None:
+        raise TfmdError("there are both files and --text; give one of them")
+    if not options.files and options.text is None and sys.stdin.isatty():
+        raise TfmdError("there is nothing to read; name a file, or give --text 'Ada ran.'")
+    for_person = options.output == "-" and sys.stdout.isatty()
+    format = output_format(options.output, options.to or ("text" if for_person else None))
+    inputs = find_inputs(options.files or ["-"], options.output)
+    paths = output_paths(inputs, options.output, format)
+
+    def read(file: InputFile) -> list[Document]:
+        if options.text is not None:
+            return [from_text(options.text)]
+        return read_documents(
+            file.path, options.source_format, **reading(options), otherwise="text"
+        )
+
+    names = ("mode", "ratio", "threshold", "embedder", "word_vectors")
+    detector = load(options.model, **{name: getattr(options, name) for name in names})
+    page = {}
+    if format == "html":
+        page["threshold"] = threshold = detector.selection.threshold
+        detector.selection = replace(detector.selection, threshold=min(threshold, _SLIDER_FLOOR))
+    prediction = Prediction(detector, read)
+    for path, documents in prediction.by_output(inputs, paths):
+        write_documents(documents, path, format, **page)
+    if prediction.failed:
+        raise TfmdError(
+            f"{len(prediction.failed)} of {len(inputs)} files could not be read, as noted above; "
+            "the others are written"
+        )
+
+
+def export(options: Namespace) -> None:
+    """Write a trained model for LiteRT, which needs no TensorFlow, or for TF Serving."""
+    from tfmd.workflows.export import export as run
+
+    run(options.model, options.output, options.to, options.quantize)
+    size = sum(path.stat().st_size for path in options.output.rglob("*") if path.is_file())
+    print(f"{options.output}: {options.to}, {size / 1e6:.1f} MB")

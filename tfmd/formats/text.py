@@ -1,0 +1,35 @@
+"""Plain text: a file is one document."""
+
+import re
+import sys
+from collections.abc import Iterator
+
+from tfmd.document import Document
+from tfmd.errors import TfmdError
+from tfmd.formats.segmentation import segment
+from tfmd.formats.source import Source
+
+LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def read(source: Source) -> Iterator[Document]:
+    yield from_text(source.text, source.default_key(0))
+
+
+def from_text(text: str, doc_key: str = "text") -> Document:
+    """Split text into sentences of tokens that know their place in it."""
+    require_unicode(text, doc_key)
+    document = Document(doc_key, [], text=text)
+    for spans in segment(text):
+        # Interned, since a long text is mostly the same few words.
+        document.sentences.append([sys.intern(text[start:end]) for start, end in spans])
+        document.token_starts += [start for start, _ in spans]
+    return document
+
+
+def require_unicode(text: str, name: str) -> None:
+    if broken := LONE_SURROGATE.search(text):
+        raise TfmdError(
+            f"{name}: character {broken.start()} is a lone surrogate, which is no Unicode; "
+            "decode the text with its right encoding"
+        )
