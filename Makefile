@@ -1,5 +1,5 @@
 # Each target installs what it needs first.
-.PHONY: test lint
+.PHONY: test lint check-install
 
 test:
 	@python=$$(scripts/environment.sh) && "$$python" -m pytest
@@ -8,3 +8,6 @@ lint:
 	@python=$$(scripts/environment.sh) && bin=$$(dirname "$$python") && set -x \
 		&& "$$bin/ruff" check . && "$$bin/ruff" format --check . \
 		&& "$$bin/mypy" && "$$bin/lint-imports"
+
+check-install:
+	@scripts/check_install.sh

@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Installs the package without its extras, from a wheel and from a git URL, into new environments
+# outside the clone, and checks that each predicts, stays small, and says how to add training.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+python=$("$root/scripts/environment.sh")
+model=$root/tests/fixtures/export_version_1/litert
+limit_mb=300
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+unset PYTHONPATH
+
+fail() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+git clone --quiet "$root" source # so that no ignored or stale file gets into the wheel
+"$python" -m pip wheel --quiet --no-deps --wheel-dir wheels ./source
+for package in wheels/*.whl "git+file://$work/source"; do
+  rm -rf environment
+  "$python" -m venv environment
+  environment/bin/python -m pip install --quiet "$package"
+  echo "Ada sold her bicycle." | environment/bin/tfmd predict --model "$model" --ratio 1 -o page.html
+  grep -q '"text":"Ada sold her bicycle' page.html || fail "$package: the page lacks the text"
+  rm page.html
+  refusal=$(environment/bin/tfmd train biaffine_gum 2>&1 || true)
+  [[ $refusal == *"pip install '.[train]'"* ]] || fail "$package: training said: $refusal"
+  size_mb=$(du -sm environment | cut -f1)
+  ((size_mb < limit_mb)) || fail "$package: takes $size_mb MB, and the limit is $limit_mb"
+  echo "$package: predicts, in $size_mb MB"
+done
