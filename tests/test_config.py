@@ -80,6 +80,12 @@ def test_a_file_saved_on_windows_reads_the_same():
     assert load_experiment("lee_gum", Path("windows.conf")) == load_experiment("lee_gum")
 
 
+def test_a_no_break_space_is_a_space_except_in_quotes():
+    Path("pasted.conf").write_text('a\xa0{\n\xa0seed\xa0=\xa03\nlog_root = "x\xa0y"\n}', "utf-8")
+    settings = load_experiment("a", Path("pasted.conf")).settings
+    assert (settings.seed, settings.log_root) == (3, "x\xa0y")
+
+
 def test_light_commands_and_mistakes_never_load_tensorflow(workspace):
     program = """
 import sys

@@ -15,6 +15,8 @@ from tfmd.settings import TYPES, SettingError, Settings, VectorFile, check_setti
 from tfmd.textfile import decode, read_bytes, split_lines
 
 _FILE_NAME = "experiments.conf"
+# HOCON takes a no-break space, as pasting from a web page leaves, for a space; pyhocon does not.
+_QUOTED_OR_ODD_SPACE = re.compile(r'(?P<quoted>"(?:\\.|[^"\\\n])*")|[^\S\n\t ]')
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ def load_experiment(
 
 def _parse(path: Path, lines: list[str]) -> dict[str, Mapping[str, Any]]:
     text = "\n".join(line.rstrip() for line in lines) + "\n"
+    text = _QUOTED_OR_ODD_SPACE.sub(lambda found: found["quoted"] or " ", text)
     try:
         tree = ConfigFactory.parse_string(text, basedir=str(path.parent))
         blocks = tree.as_plain_ordered_dict() if isinstance(tree, Mapping) else {}  # type: ignore[attr-defined]
