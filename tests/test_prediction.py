@@ -98,6 +98,7 @@ def test_mistakes_replace_nothing(tfmd):
     assert "no such file" in tfmd("predict", "b.txt", "-o", "kept", *MODEL).error
     assert "would hold both" in tfmd("predict", "a.txt", "b/a.txt", "-o", "c/", *MODEL).error
     assert "did you mean 'html'" in tfmd("predict", "a.txt", "--to", "htm", *MODEL).error
+    assert "cannot write .csv" in tfmd("predict", "a.txt", "-o", "a.csv", *MODEL).error
     assert "no model's folder" in tfmd("predict", "a.txt", "--model", "gone").error
     assert Path("a.txt").read_text() == Path("kept").read_text() == STORY
 

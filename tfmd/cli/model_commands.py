@@ -61,7 +61,7 @@ def evaluate(options: Namespace) -> None:
     """Print a trained model's recall, precision and F1."""
     from tfmd.config import load_experiment
     from tfmd.decoding import Selection
-    from tfmd.formats import output_format, write_documents
+    from tfmd.formats import write_documents
     from tfmd.metrics.report import score_report, with_gold
     from tfmd.workflows import curves
     from tfmd.workflows.evaluate import evaluate as run
@@ -82,7 +82,7 @@ def evaluate(options: Namespace) -> None:
     report = score_report(pairs, evaluation.labelled, singletons, options.breakdown)
     report |= {"experiment": experiment.name, **evaluation.context, "selection": str(selection)}
     if options.output:
-        format = "html" if output_format(options.output) == "html" else "jsonlines"
+        format = "html" if options.output.lower().endswith(".html") else "jsonlines"
         write_documents(with_gold(pairs, singletons), options.output, format)
     if options.plot:
         title = f"{experiment.name} on {report['corpus']}\n{report['embeddings']}"

@@ -33,6 +33,7 @@ WRITERS: dict[str, Callable[..., None]] = {
     "html": html.write,
 }
 ENDINGS = {"text": ".txt", "jsonlines": ".jsonlines", "html": ".html"}
+_UNWRITTEN_ENDINGS = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".xml", ".ann", ".tsv", ".csv")
 
 
 def read_documents(
@@ -85,6 +86,10 @@ def output_format(path: str | os.PathLike[str], format: str | None = None) -> st
     """Check `format`; without one, tell it from the file's ending, or else take jsonlines."""
     if format is None:
         ending = Path(path).suffix.lower()
+        if ending in _UNWRITTEN_ENDINGS:
+            raise TfmdError(
+                f"{path}: cannot write {ending} files; end it in {', '.join(ENDINGS.values())}"
+            )
         return next((name for name, own in ENDINGS.items() if own == ending), "jsonlines")
     if format not in WRITERS:
         raise TfmdError(f"cannot write the format '{format}'; {suggest(format, WRITERS)}")

@@ -106,7 +106,8 @@ def _reopen(source: VectorSource, now: VectorFile) -> WordVectors:
             return table
     raise TfmdError(
         f"{source.path}: the model's word vectors ({source}) are gone or have changed; "
-        "name that file in context_embeddings and head_embeddings, or train again"
+        "name that file in context_embeddings and head_embeddings (for predict: --word-vectors), "
+        "or train again"
     )
 
 
