@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from tfmd import Document
 from tfmd.formats import read_documents, write_documents
 
 pytestmark = pytest.mark.usefixtures("workspace")
@@ -41,6 +42,14 @@ def test_a_student_learns_on_unlabelled_text_what_only_its_teacher_saw(tfmd, lab
     )
     assert taught["f1"] > 0.9 and gold["f1"] > 0.9
     assert f"taught by tiny (known; vectors.txt) over {known.token_count} " in taught["trained_on"]
+
+
+def test_unlabelled_documents_are_taken_up_to_a_number_of_words(tfmd):
+    write_documents([Document(key, [[key] * 4]) for key in "abc"], "three")
+    tfmd("train", "tiny", log_root="teachers", max_step=1)
+    taught = {"teacher": "teachers/tiny", "unlabelled_paths": "[three, three]", "max_step": 1}
+    assert "a number for each" in tfmd("train", "tiny", **taught, unlabelled_words="[5]").error
+    assert "over 20 more words" in tfmd("train", "tiny", **taught, unlabelled_words="[5, 0]").err
 
 
 def test_a_teacher_must_fit_and_held_out_text_stays_out(tfmd):

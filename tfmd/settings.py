@@ -66,6 +66,7 @@ class Settings:
     teacher: str = ""
     teacher_weight: float = 0.5
     unlabelled_paths: tuple[str, ...] = ()
+    unlabelled_words: tuple[int, ...] = ()
 
     seed: int = 0
     batching: Literal["document", "length"] = "document"
@@ -146,6 +147,10 @@ def check_settings(given: Mapping[str, Any]) -> Settings:
         raise SettingError(
             "unlabelled_paths", "unlabelled text needs a model to label it; set teacher"
         )
+    if len(settings.unlabelled_words) not in (0, len(settings.unlabelled_paths)):
+        raise SettingError(
+            "unlabelled_words", "unlabelled_words needs a number for each of unlabelled_paths"
+        )
     return settings
 
 
@@ -165,7 +170,7 @@ def _typed(key: str, value: Any, expected: Any) -> Any:
         if isinstance(value, list | tuple) and all(isinstance(v, str) for v in value):
             return tuple(filter(None, value))
     elif get_origin(expected) is tuple:
-        if isinstance(value, list | tuple) and value and all(type(v) is int for v in value):
+        if isinstance(value, list | tuple) and all(type(v) is int for v in value):
             return tuple(value)
     elif expected is str and value is None:
         return ""
@@ -188,7 +193,9 @@ def _typed(key: str, value: Any, expected: Any) -> Any:
 
 def _check_range(key: str, value: Any) -> None:
     if key == "filter_widths":
-        allowed, wanted = min(value) > 0, "above 0"
+        allowed, wanted = min(value, default=0) > 0, "widths above 0"
+    elif key == "unlabelled_words":
+        allowed, wanted = min(value, default=0) >= 0, "at least 0"
     elif type(value) not in (int, float):
         return
     elif key.endswith("dropout_rate") or key == "average_decay":

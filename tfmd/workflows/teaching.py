@@ -1,7 +1,8 @@
 """Distillation: a trained model's probabilities are the targets, also on unlabelled text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from tfmd.features.rows import Row
 from tfmd.features.targets import Teacher
 from tfmd.formats import read_documents
 from tfmd.inference import loading
+from tfmd.inference.annotator import in_groups
 from tfmd.model_folder import WEIGHTS, Description, read_description
 from tfmd.settings import Settings
 from tfmd.storage import file_digest, value_digest
@@ -36,15 +38,9 @@ class Teaching:
             raise TfmdError(f"{folder}: the teacher is not trained; run: tfmd train {folder.name}")
         forbidden = {_letters(document) for document in held_out} - {""}
         unlabelled = []
-        paths = [str(Path(path).expanduser()) for path in settings.unlabelled_paths]
-        for file in find_inputs(paths):
-            for document in read_documents(file.path, encoding=encoding, otherwise="text"):
-                if _letters(document) in forbidden:
-                    raise TfmdError(
-                        f"{file.path}: '{document.doc_key}' is a dev or test document; "
-                        "take it out of unlabelled_paths"
-                    )
-                unlabelled.append(Document(document.doc_key, document.sentences))
+        for path, words in zip_longest(settings.unlabelled_paths, settings.unlabelled_words):
+            documents = _read_unlabelled(str(Path(path).expanduser()), forbidden, encoding)
+            unlabelled += next(in_groups(documents, words), []) if words else documents
         return cls(folder, read_description(folder), unlabelled)
 
     def describe(self, student: Description) -> Description:
@@ -84,6 +80,17 @@ class Teaching:
             return np.asarray(shares / shares.sum(axis=-1, keepdims=True))
 
         return probabilities
+
+
+def _read_unlabelled(path: str, forbidden: set[str], encoding: str | None) -> Iterator[Document]:
+    for file in find_inputs([path]):
+        for document in read_documents(file.path, encoding=encoding, otherwise="text"):
+            if _letters(document) in forbidden:
+                raise TfmdError(
+                    f"{file.path}: '{document.doc_key}' is a dev or test document; "
+                    "take it out of unlabelled_paths"
+                )
+            yield Document(document.doc_key, document.sentences)
 
 
 def _letters(document: Document) -> str:
