@@ -7,9 +7,10 @@ from conftest import EXPORTED, FIXTURES
 
 import tfmd as package
 from tfmd.features.rows import make_rows
-from tfmd.formats import read_documents
+from tfmd.formats import read_documents, write_documents
 from tfmd.inference import loading
 from tfmd.inference.litert import LiteRtFunction
+from tfmd.metrics.calibration import calibration_error, fit_line
 from tfmd.model_folder import read_description
 
 
@@ -63,3 +64,28 @@ def test_an_export_replaces_nothing_and_is_checked_when_opened(tfmd):
     )
     Path("out/export.json").write_text('{"format_version": 2}')
     assert "format version 2" in tfmd("predict", "-", "--model", "out").error
+
+
+def test_calibration_undoes_a_known_distortion():
+    rng = np.random.default_rng(0)
+    truth = rng.normal(0, 2, 50_000)
+    probabilities = 1 / (1 + np.exp(-truth))
+    correct = rng.random(len(truth)) < probabilities
+    assert fit_line(2 * truth + 1, correct) == pytest.approx((0.5, -0.5), abs=0.03)
+    assert calibration_error(probabilities, correct) < 0.01
+    assert calibration_error(np.array([0.95, 0.95, 0.2]), np.array([True, False, False])) == (
+        pytest.approx(1.1 / 3)
+    )
+
+
+def test_a_calibrated_export_expects_as_many_right_mentions_as_there_are(tfmd):
+    found = package.load("logs/pieces", ratio=2)(read_documents("text.jsonlines")[0])
+    ranked = sorted(found.mentions, key=lambda mention: -mention.score)
+    write_documents([found.with_mentions(ranked[:2])], "best")
+    write_documents([found.with_mentions(ranked[-2:])], "worst")
+    assert "cannot be cal" in tfmd("export", "logs/pieces", "--calibrate", "worst", "-o", "a").error
+    assert tfmd("export", "logs/pieces", "--calibrate", "best", "-o", "out").status == 0
+    after = package.load("out", ratio=2)(found).mentions
+    fitted = [new.score for old, new in zip(found.mentions, after, strict=True) if old.score > 0.01]
+    misses = len(fitted) - 2  # Platt's targets are 3/4 for two hits, and 1 / (misses + 2)
+    assert sum(fitted) == pytest.approx(2 * 3 / 4 + misses / (misses + 2), abs=1e-3)

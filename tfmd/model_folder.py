@@ -27,6 +27,15 @@ _REMEDY = "copy the model again, or train it anew with --restart"
 
 
 @dataclass(frozen=True)
+class Calibration:
+    """A span's log-odds become `scale * log_odds + shift`, which keeps their order."""
+
+    scale: float
+    shift: float
+    fitted_on: str
+
+
+@dataclass(frozen=True)
 class Description:
     """All that is needed to rebuild a network and its inputs. What is empty, it does not read."""
 
@@ -42,6 +51,7 @@ class Description:
     wordpieces: WordpieceVocabulary | None = None
     teacher: Provenance | None = None
     """The model that it was distilled from, with the unlabelled text."""
+    calibration: Calibration | None = None
 
     @property
     def trained_on(self) -> str:
@@ -62,6 +72,7 @@ _PARTS = {
     "corpus": Provenance,
     "dev_corpus": Provenance,
     "teacher": Provenance,
+    "calibration": Calibration,
     "embedder": Embedder,
     "context_vectors": VectorSource,
     "head_vectors": VectorSource,

@@ -42,6 +42,10 @@ def add_commands(commands: Commands) -> None:
         "--to", choices=("litert", "savedmodel"), default="litert", help="default: litert"
     )
     parser.add_argument("--quantize", action="store_true", help="int8 weights, for LiteRT")
+    parser.add_argument(
+        "--calibrate", metavar="FILE", help="make the scores probabilities on these documents"
+    )
+    add_reading(parser)
 
 
 def predict(options: Namespace) -> None:
@@ -86,8 +90,10 @@ def predict(options: Namespace) -> None:
 
 def export(options: Namespace) -> None:
     """Write a trained model for LiteRT, which needs no TensorFlow, or for TF Serving."""
+    from tfmd.workflows.data import read_corpus
     from tfmd.workflows.export import export as run
 
-    run(options.model, options.output, options.to, options.quantize)
+    held_out = options.calibrate and read_corpus(options.calibrate, "file", **reading(options))
+    run(options.model, options.output, options.to, options.quantize, held_out or None)
     size = sum(path.stat().st_size for path in options.output.rglob("*") if path.is_file())
     print(f"{options.output}: {options.to}, {size / 1e6:.1f} MB")

@@ -84,6 +84,8 @@ class Annotator:
     ) -> dict[Row, _Columns]:
         batch = self.featurizer.batch(rows, contextual)
         logits, labels = mention_logits(self.score(batch.inputs))
+        if line := self.description.calibration:
+            logits = logits * np.float32(line.scale) + np.float32(line.shift)
         scored: dict[Row, _Columns] = {}
         for index, row in enumerate(rows):
             kept = batch.candidates[index] & (logits[index] >= floor)

@@ -2,18 +2,27 @@
 
 import logging
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from tfmd.errors import TfmdError
 from tfmd.export_folder import EXPORT, write_export
 from tfmd.inference.loading import load_network
-from tfmd.inference.opening import ModelSource
+from tfmd.inference.opening import ModelSource, open_model
 from tfmd.storage import exclusive, set_aside
+from tfmd.workflows.calibrate import calibrate
+from tfmd.workflows.data import Corpus
 
 log = logging.getLogger(__name__)
 
 
-def export(model: Path, folder: Path, runtime: str = "litert", quantized: bool = False) -> None:
+def export(
+    model: Path,
+    folder: Path,
+    runtime: str = "litert",
+    quantized: bool = False,
+    calibrate_on: Corpus | None = None,
+) -> None:
     """Write `folder` in one piece. An earlier export there is kept beside it."""
     source = ModelSource.of(model)
     if source.runtime != "keras":
@@ -35,7 +44,11 @@ def export(model: Path, folder: Path, runtime: str = "litert", quantized: bool =
             write_litert(network, staged, quantized)
         else:
             write_saved_model(network, staged)
-        write_export(staged, source.description, runtime, quantized)
+        description = source.description
+        if calibrate_on:  # with the export itself, since quantizing moves its scores
+            exported = open_model(replace(source, folder=staged, runtime=runtime))
+            description = replace(description, calibration=calibrate(exported, calibrate_on))
+        write_export(staged, description, runtime, quantized)
         if occupied:
             log.warning("The earlier export is kept in %s", set_aside(folder))
         staged.replace(folder)
