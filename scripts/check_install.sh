@@ -16,7 +16,11 @@ fail() {
   exit 1
 }
 
-git clone --quiet "$root" source # so that no ignored or stale file gets into the wheel
+# A repository of the files as they are now, so that this works in an unpacked archive too.
+git init --quiet source
+cp -RP "$root"/{.gitignore,pyproject.toml,README.md,experiments.conf,tfmd} source
+git -C source add .
+git -C source -c user.name=check -c user.email= -c commit.gpgsign=false commit --quiet -m check
 "$python" -m pip wheel --quiet --no-deps --wheel-dir wheels ./source
 for package in wheels/*.whl "git+file://$work/source"; do
   rm -rf environment
