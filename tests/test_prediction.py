@@ -6,6 +6,7 @@ import os
 import pty
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice, repeat
 from pathlib import Path
@@ -98,7 +99,7 @@ def test_mistakes_replace_nothing(tfmd):
     assert "no such file" in tfmd("predict", "b.txt", "-o", "kept", *MODEL).error
     assert "would hold both" in tfmd("predict", "a.txt", "b/a.txt", "-o", "c/", *MODEL).error
     assert "did you mean 'html'" in tfmd("predict", "a.txt", "--to", "htm", *MODEL).error
-    assert "cannot write .csv" in tfmd("predict", "a.txt", "-o", "a.csv", *MODEL).error
+    assert "format 'genia'" in tfmd("predict", "a.txt", "-o", "a.xml", *MODEL).error
     assert "no model's folder" in tfmd("predict", "a.txt", "--model", "gone").error
     assert Path("a.txt").read_text() == Path("kept").read_text() == STORY
 
@@ -140,3 +141,19 @@ def test_the_spacy_component_is_found_by_name(detector):
             (m.start_char, m.end_char, m.label) for m in wanted.mentions
         ]
         assert spans.attrs["scores"] == pytest.approx([m.score for m in wanted.mentions], abs=1e-5)
+
+
+def test_a_killed_run_leaves_the_old_output_and_the_next_finishes(tfmd):
+    Path("many.jsonlines").write_text(f"{json.dumps({'text': STORY})}\n" * 3000)
+    Path("out").write_text("precious")
+    arguments = ["predict", "many.jsonlines", "-o", "out", *map(str, MODEL)]
+    with subprocess.Popen([sys.executable, "-m", "tfmd", *arguments]) as process:
+        while not any(path.stat().st_size for path in Path().glob(".out.*.partial")):
+            assert process.poll() is None
+            time.sleep(0.005)
+        process.kill()
+    assert Path("out").read_text() == "precious"
+    os.utime(next(Path().glob(".out.*.partial")), (0, 0))
+    assert tfmd(*arguments).status == 0
+    assert len(read_documents("out")) == 3000
+    assert sorted(path.name for path in Path().iterdir()) == ["many.jsonlines", "out"]

@@ -77,3 +77,14 @@ def test_output_piped_into_head_ends_quietly():
     command = f"'{sys.executable}' -m tfmd convert many --to jsonlines | head -n 1"
     result = subprocess.run(command, shell=True, capture_output=True, text=True)
     assert (result.stdout.count("\n"), result.stderr) == (1, "")
+
+
+def test_other_tokens_are_matched_by_character(score):
+    def tokenised(text, *spans):
+        return Document("a", [text.split()]).with_mentions(Mention(*span) for span in spans)
+
+    gold = tokenised("Zoë 's anti - war film", (0, 1), (0, 5), (4, 4))
+    predicted = tokenised("Zoe\u0308's anti-war fi lm", (0, 0), (0, 3), (1, 1), (2, 2))
+    report = score([gold], [predicted]).json
+    assert (report["gold"], report["predicted"], report["correct"]) == (3, 4, 2)
+    assert "predict on the gold file" in score([gold], [tokenised("Another text")]).error

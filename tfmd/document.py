@@ -1,9 +1,12 @@
 """The document that every reader, model and scorer shares."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain
 from typing import Any
+
+from tfmd.errors import LimitError
+from tfmd.limits import MAX_NESTING
 
 Span = tuple[int, int]
 """First and last token, counted from 0 over the whole document."""
@@ -27,6 +30,21 @@ class Mention:
         return self.start, self.end
 
 
+@dataclass(frozen=True)
+class Original:
+    """A document's lines in a column format, so that writing it back changes only its mentions."""
+
+    format: str
+    lines: list[str]
+    token_lines: list[int]
+    """Which of the lines holds each token."""
+    as_read: "Document"
+    has_more: bool
+    """Whether the lines hold annotation that a `Document` does not."""
+    word_column: int = 1
+    entity_fields: str = ""
+
+
 @dataclass
 class Document:
     """Tokenised text with its mentions. `extra` keeps whatever else its record held."""
@@ -42,6 +60,7 @@ class Document:
     """Where in `text` each token starts."""
     gold: list[Mention] | None = field(default=None, compare=False, repr=False)
     """The annotated mentions, where `mentions` are predictions to be compared with them."""
+    original: Original | None = field(default=None, compare=False, repr=False)
 
     @property
     def tokens(self) -> list[str]:
@@ -60,11 +79,34 @@ class Document:
     def labels(self) -> set[str]:
         return {mention.label for mention in self.mentions if mention.label is not None}
 
+    @property
+    def speakers(self) -> list[str]:
+        """Each token's speaker, or `-`."""
+        given = self.extra.get("speakers")
+        nested = given if isinstance(given, list) else []
+        flat = [str(name) for names in nested if isinstance(names, list) for name in names]
+        return flat if len(flat) == self.token_count else ["-"] * self.token_count
+
+    def original_in(self, format: str) -> Original | None:
+        """Its lines in that format, if it was read from such and still has their words."""
+        original = self.original
+        fits = (
+            original and original.format == format and original.as_read.sentences == self.sentences
+        )
+        return original if fits else None
+
+    @property
+    def is_as_read(self) -> bool:
+        """Whether its annotation is still that of its original lines."""
+        before = self.original and (self.original.as_read.mentions, self.original.as_read.clusters)
+        return before == (self.mentions, self.clusters)
+
     def with_mentions(self, mentions: Iterable[Mention]) -> "Document":
         """Return a copy with these mentions: in reading order, each once, and with their text."""
         distinct: dict[tuple[int, int, str], Mention] = {}
         for mention in mentions:
             distinct.setdefault((mention.start, mention.end, mention.label or ""), mention)
+        _require_shallow(distinct, self.doc_key)
         tokens = self.tokens
         ordered = [self._located(distinct.pop(key), tokens) for key in sorted(distinct)]
         return replace(self, mentions=ordered)
@@ -97,3 +139,16 @@ class Document:
         from tfmd.formats.html import frame
 
         return frame(self)
+
+
+def _require_shallow(spans: Collection[tuple[int, int, str]], doc_key: str) -> None:
+    """Each mention holds its text, so deep nesting would take quadratic memory."""
+    if len(spans) <= MAX_NESTING:
+        return
+    starts, ends = sorted(span[0] for span in spans), sorted(span[1] for span in spans)
+    for start, end in zip(starts[MAX_NESTING:], ends, strict=False):
+        if start <= end:
+            raise LimitError(
+                f"token {start} of '{doc_key}' is in more mentions than the limit of "
+                f"{MAX_NESTING}; check its annotation"
+            )

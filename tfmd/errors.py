@@ -8,6 +8,10 @@ class TfmdError(Exception):
     """A problem that the user can mend. The message is one line: place, cause and remedy."""
 
 
+class LimitError(TfmdError):
+    """An input beyond `tfmd.limits`. Whoever knows its file adds that to the message."""
+
+
 def suggest(name: str, valid: Iterable[str]) -> str:
     """Return the remedy for a misspelt name."""
     names = sorted(valid)

@@ -4,9 +4,10 @@ import hashlib
 import json
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,6 +15,8 @@ from typing import Any, BinaryIO
 from filelock import FileLock, Timeout
 
 from tfmd.errors import TfmdError, first_line
+
+_SECONDS_UNLOCKED = 60  # far longer than a writer takes before its lock, or to rename after it
 
 
 @contextmanager
@@ -30,6 +33,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as stream:
+            _try_lock(stream)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
@@ -42,6 +46,24 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     finally:
         if partial.exists():
             partial.unlink()
+
+
+def remove_abandoned(folder: Path) -> None:
+    """Delete the partial files of writers that were killed; a living one holds a lock on its."""
+    for partial in folder.glob(f".*.{'[0-9a-f]' * 8}.partial"):
+        with suppress(OSError), partial.open("rb") as stream:
+            if _try_lock(stream) and time.time() - partial.stat().st_mtime > _SECONDS_UNLOCKED:
+                partial.unlink()
+
+
+def _try_lock(stream: BinaryIO) -> bool:
+    try:
+        import fcntl
+
+        fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (ImportError, OSError):
+        return False
+    return True
 
 
 def remove_partial_files(folder: Path) -> None:
@@ -64,7 +86,7 @@ def write_json(path: Path, value: Any) -> None:
 def read_json(path: Path, remedy: str) -> dict[str, Any]:
     try:
         value = json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise TfmdError(f"{path}: cannot be read ({first_line(error)}); {remedy}") from error
     if not isinstance(value, dict):
         raise TfmdError(f"{path}: expected a JSON object; {remedy}")

@@ -2,11 +2,14 @@
 
 import codecs
 import gzip
+import io
 import re
 import zlib
 from pathlib import Path
+from typing import IO
 
 from tfmd.errors import TfmdError
+from tfmd.limits import MAX_FILE_BYTES
 
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
 _BYTE_ORDER_MARKS = (
@@ -22,18 +25,30 @@ _LINE_BREAK = re.compile(r"\r\n|\r|\n")
 
 def read_bytes(path: Path) -> bytes:
     try:
-        return path.read_bytes()
+        with path.open("rb") as stream:
+            return read_stream(stream, str(path), path.stat().st_size)
     except FileNotFoundError:
         raise TfmdError(f"{path}: no such file; check the path") from None
     except OSError as error:
         raise TfmdError(f"{path}: cannot be read ({error.strerror}); name a file") from error
 
 
+def read_stream(stream: IO[bytes] | gzip.GzipFile, name: str, size: int = 0) -> bytes:
+    """Read to the end, or refuse: at once where `size` is known."""
+    blocks, total = [], 0
+    while max(size, total) <= MAX_FILE_BYTES and (block := stream.read(1 << 22)):
+        blocks.append(block)
+        total += len(block)
+    if max(size, total) > MAX_FILE_BYTES:
+        raise TfmdError(f"{name}: is over the limit of {MAX_FILE_BYTES:,} bytes; split it")
+    return b"".join(blocks)
+
+
 def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     """Decode a file, gzipped or not, as `encoding`, as its byte order mark says, or as UTF-8."""
     if data.startswith(b"\x1f\x8b"):
         try:
-            data = gzip.decompress(data)
+            data = read_stream(gzip.GzipFile(fileobj=io.BytesIO(data)), name)
         except (OSError, EOFError, zlib.error) as error:
             raise TfmdError(f"{name}: damaged gzip file ({error}); fetch it again") from error
     binary = TfmdError(f"{name}: this is a binary file; save it as UTF-8 text")

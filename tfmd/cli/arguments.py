@@ -31,6 +31,24 @@ def reading(options: Namespace) -> dict[str, Any]:
     return {"encoding": options.encoding, "strict": options.strict}
 
 
+def add_input_and_output(parser: ArgumentParser, default_format: str) -> None:
+    parser.add_argument(
+        "--from",
+        dest="source_format",
+        metavar="FORMAT",
+        help="text, jsonlines, conll, conllu, crac, genia, iob, brat, webanno or labelstudio; "
+        "default: found from the file",
+    )
+    parser.add_argument(
+        "--to",
+        metavar="FORMAT",
+        help=f"those but genia, or csv or html; default: by the output's ending, {default_format}",
+    )
+    parser.add_argument(
+        "-o", "--output", default="-", metavar="PATH", help="a file, or FOLDER/ for several"
+    )
+
+
 def add_configuration(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--config",
@@ -38,6 +56,10 @@ def add_configuration(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="default: experiments.conf in the working folder, else the package's",
     )
+    add_overrides(parser)
+
+
+def add_overrides(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="override a setting"
     )

@@ -1,23 +1,24 @@
 """`tfmd convert` and `tfmd score`."""
 
 from argparse import Namespace
+from pathlib import Path
 
-from tfmd.cli.arguments import Commands, add_command, add_reading, add_scoring, reading
+from tfmd.cli.arguments import (
+    Commands,
+    add_command,
+    add_input_and_output,
+    add_reading,
+    add_scoring,
+    reading,
+)
 from tfmd.cli.printing import print_report
 from tfmd.errors import TfmdError
 
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "convert", convert)
-    parser.add_argument("files", nargs="+", metavar="FILE", help="or - for standard input")
-    parser.add_argument(
-        "--from",
-        dest="source_format",
-        metavar="FORMAT",
-        help="text, jsonlines, conll, conllu, crac, genia or iob; default: found from the file",
-    )
-    parser.add_argument("--to", required=True, metavar="FORMAT", help="jsonlines, html or text")
-    parser.add_argument("-o", "--output", default="-", metavar="PATH", help="default: stdout")
+    parser.add_argument("files", nargs="+", metavar="FILE", help="or a folder, or - for stdin")
+    add_input_and_output(parser, "else jsonlines")
     add_reading(parser)
 
     parser = add_command(commands, "score", score)
@@ -32,14 +33,17 @@ def add_commands(commands: Commands) -> None:
 
 def convert(options: Namespace) -> None:
     """Convert annotated files to another format."""
-    from tfmd.formats import read_documents, write_documents
+    from tfmd.formats import output_format, read_documents
+    from tfmd.formats.folders import find_inputs
+    from tfmd.formats.output import Output
+    from tfmd.workflows.files import FileRun, output_paths
 
-    documents = (
-        document
-        for path in options.files
-        for document in read_documents(path, options.source_format, **reading(options))
+    inputs = find_inputs(options.files, options.output)
+    output = Output(output_format(options.output, options.to), [Path(f.path) for f in inputs])
+    run = FileRun(
+        inputs, lambda f: read_documents(f.path, options.source_format, **reading(options))
     )
-    write_documents(documents, options.output, options.to)
+    run.write(output, output_paths(inputs, options.output, output))
 
 
 def score(options: Namespace) -> None:

@@ -1,11 +1,18 @@
 """`tfmd predict` and `tfmd export`."""
 
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from tfmd.cli.arguments import Commands, add_command, add_reading, add_selection, reading
+from tfmd.cli.arguments import (
+    Commands,
+    add_command,
+    add_input_and_output,
+    add_reading,
+    add_selection,
+    reading,
+)
 from tfmd.document import Document
 from tfmd.errors import TfmdError
 
@@ -18,21 +25,8 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--text", metavar="STRING", help="read this instead of files")
     parser.add_argument("--model", metavar="FOLDER", help="made by tfmd train or tfmd export")
     add_selection(parser)
-    parser.add_argument(
-        "--from", dest="source_format", metavar="FORMAT", help="default: found from the file"
-    )
-    parser.add_argument(
-        "--to",
-        metavar="FORMAT",
-        help="text, jsonlines or html; default: by the output's ending, and text in a terminal",
-    )
-    parser.add_argument(
-        "-o", "--output", default="-", metavar="PATH", help="a file, or FOLDER/ for one per input"
-    )
-    parser.add_argument(
-        "--embedder", metavar="SOURCE", help="where the model's ELMo or BERT now is"
-    )
-    parser.add_argument("--word-vectors", metavar="FILE", help="where its word vectors now are")
+    add_input_and_output(parser, "text in a terminal, else jsonlines")
+    _add_embeddings(parser)
     add_reading(parser)
 
     parser = add_command(commands, "export", export)
@@ -45,16 +39,25 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--calibrate", metavar="FILE", help="make the scores probabilities on these documents"
     )
+    _add_embeddings(parser)
     add_reading(parser)
+
+
+def _add_embeddings(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--embedder", metavar="SOURCE", help="where the model's ELMo or BERT now is"
+    )
+    parser.add_argument("--word-vectors", metavar="FILE", help="where its word vectors now are")
 
 
 def predict(options: Namespace) -> None:
     """Find the mentions in text or in annotated files."""
-    from tfmd.formats import output_format, read_documents, write_documents
+    from tfmd.formats import output_format, read_documents
+    from tfmd.formats.folders import InputFile, find_inputs
+    from tfmd.formats.output import Output
     from tfmd.formats.text import from_text
     from tfmd.inference.detector import load
-    from tfmd.workflows.data import InputFile, find_inputs
-    from tfmd.workflows.predict import Prediction, output_paths
+    from tfmd.workflows.files import FileRun, output_paths
 
     if options.files and options.text is not None:
         raise TfmdError("there are both files and --text; give one of them")
@@ -63,7 +66,6 @@ def predict(options: Namespace) -> None:
     for_person = options.output == "-" and sys.stdout.isatty()
     format = output_format(options.output, options.to or ("text" if for_person else None))
     inputs = find_inputs(options.files or ["-"], options.output)
-    paths = output_paths(inputs, options.output, format)
 
     def read(file: InputFile) -> list[Document]:
         if options.text is not None:
@@ -78,14 +80,8 @@ def predict(options: Namespace) -> None:
     if format == "html":
         page["threshold"] = threshold = detector.selection.threshold
         detector.selection = replace(detector.selection, threshold=min(threshold, _SLIDER_FLOOR))
-    prediction = Prediction(detector, read)
-    for path, documents in prediction.by_output(inputs, paths):
-        write_documents(documents, path, format, **page)
-    if prediction.failed:
-        raise TfmdError(
-            f"{len(prediction.failed)} of {len(inputs)} files could not be read, as noted above; "
-            "the others are written"
-        )
+    output = Output(format, [Path(file.path) for file in inputs], **page)
+    FileRun(inputs, read, detector.pipe).write(output, output_paths(inputs, options.output, output))
 
 
 def export(options: Namespace) -> None:
@@ -94,6 +90,7 @@ def export(options: Namespace) -> None:
     from tfmd.workflows.export import export as run
 
     held_out = options.calibrate and read_corpus(options.calibrate, "file", **reading(options))
-    run(options.model, options.output, options.to, options.quantize, held_out or None)
+    moved = {"embedder": options.embedder, "word_vectors": options.word_vectors}
+    run(options.model, options.output, options.to, options.quantize, held_out or None, **moved)
     size = sum(path.stat().st_size for path in options.output.rglob("*") if path.is_file())
     print(f"{options.output}: {options.to}, {size / 1e6:.1f} MB")

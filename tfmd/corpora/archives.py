@@ -10,6 +10,7 @@ from tfmd.corpora.download import download
 from tfmd.corpora.open_corpora import Files, Release, Splits
 from tfmd.errors import TfmdError, first_line
 from tfmd.storage import value_digest
+from tfmd.textfile import read_stream
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +88,7 @@ def _files_in(release: Release, path: Path) -> Files:
                 if member.isfile() and release.wanted.fullmatch(name):
                     stream = archive.extractfile(member)
                     assert stream is not None
-                    files[name] = stream.read()
+                    files[name] = read_stream(stream, name, member.size)
     except (tarfile.TarError, EOFError, OSError, zlib.error) as error:
         raise TfmdError(f"not a whole archive ({first_line(error).rstrip(':')})") from error
     return files

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tfmd.corpora.open_corpora import SPLITS, Splits
 from tfmd.formats import write_documents
+from tfmd.formats.folders import find_inputs
 from tfmd.storage import file_digest, read_json, set_aside, value_digest, write_json
 
 log = logging.getLogger(__name__)
@@ -29,7 +30,9 @@ class Provenance:
 
 def provenance_of(path: Path) -> Provenance:
     """A file that is not as it was prepared is known by its path alone."""
-    digest = file_digest(path) if path.is_file() else ""
+    files = [Path(file.path) for file in find_inputs([str(path)])]
+    files += [file.with_suffix(".txt") for file in files if file.suffix == ".ann"]
+    digest = file_digest(*files) if all(file.is_file() for file in files) else ""
     if (path.parent / _RECORD).exists():
         record = read_json(path.parent / _RECORD, _REMEDY)
         if record.get("files", {}).get(path.name) == digest:
@@ -47,7 +50,7 @@ def write_corpus(folder: Path, splits: Splits, name: str, stands_in_for: str = "
     files = {}
     for split, documents in splits.items():
         path = split_path(staged, split)
-        write_documents(documents, path)
+        write_documents(documents, path, quiet=True)
         files[path.name] = file_digest(path)
     record = {"name": name, "stands_in_for": stands_in_for, "files": files}
     write_json(staged / _RECORD, record)

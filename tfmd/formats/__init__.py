@@ -4,36 +4,28 @@ import logging
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from tfmd.document import Document
-from tfmd.errors import TfmdError, suggest
-from tfmd.formats import conll, conllu, crac, genia, html, iob, jsonlines, marked, text
+from tfmd.errors import LimitError, TfmdError, suggest
+from tfmd.formats.catalogue import READERS, WRITERS, output_format
 from tfmd.formats.detect import detect_format
+from tfmd.formats.folders import find_inputs
+from tfmd.formats.output import Output
 from tfmd.formats.source import Source
-from tfmd.storage import atomic_write
-from tfmd.textfile import decode, read_bytes
+from tfmd.textfile import decode, read_bytes, read_stream
 
+__all__ = [
+    "READERS",
+    "WRITERS",
+    "output_format",
+    "parse_files",
+    "read_documents",
+    "write_documents",
+]
 log = logging.getLogger(__name__)
-
-READERS: dict[str, Callable[[Source], Iterator[Document]]] = {
-    "text": text.read,
-    "jsonlines": jsonlines.read,
-    "conll": conll.read,
-    "conllu": conllu.read,
-    "crac": crac.read,
-    "genia": genia.read,
-    "iob": iob.read,
-}
-WRITERS: dict[str, Callable[..., None]] = {
-    "text": marked.write,
-    "jsonlines": jsonlines.write,
-    "html": html.write,
-}
-ENDINGS = {"text": ".txt", "jsonlines": ".jsonlines", "html": ".html"}
-_UNWRITTEN_ENDINGS = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".xml", ".ann", ".tsv", ".csv")
 
 
 def read_documents(
@@ -44,17 +36,20 @@ def read_documents(
     strict: bool = False,
     otherwise: str | None = None,
 ) -> list[Document]:
-    """Read a file, or standard input for `-`. Its name and content tell the format.
+    """Read a file, all files below a folder, or standard input for `-`.
 
-    Where they do not, the format is `otherwise`.
+    A file's name and content tell its format. Where they do not, it is `otherwise`.
     """
-    if os.fspath(path) == "-":
-        name, data = "stdin", sys.stdin.buffer.read()
+    name = os.fspath(path)
+    if name == "-":
+        files: Iterable[tuple[str, bytes]] = [
+            (name := "stdin", read_stream(sys.stdin.buffer, name))
+        ]
     else:
-        name, data = os.fspath(path), read_bytes(Path(path))
-    return parse_files(
-        {name: data}, name, format, encoding=encoding, strict=strict, otherwise=otherwise
-    )
+        if format == "brat" and name.endswith(".txt"):
+            name = name.removesuffix(".txt") + ".ann"
+        files = ((file.path, read_bytes(Path(file.path))) for file in find_inputs([name]))
+    return list(_parse(files, name, format, encoding, strict, otherwise))
 
 
 def parse_files(
@@ -70,42 +65,43 @@ def parse_files(
 
     With `strict`, a broken bracket is an error, not a warning.
     """
+    return list(_parse(files.items(), title, format, encoding, strict, otherwise))
+
+
+def _parse(
+    files: Iterable[tuple[str, bytes]],
+    title: str,
+    format: str | None,
+    encoding: str | None,
+    strict: bool,
+    otherwise: str | None,
+) -> Iterator[Document]:
     if format and format not in READERS:
         raise TfmdError(f"cannot read the format '{format}'; {suggest(format, READERS)}")
-    documents: list[Document] = []
     left_out: Counter[str] = Counter()
-    for name, data in files.items():
-        source = Source(name, decode(data, name, encoding), strict, left_out)
-        documents += READERS[format or detect_format(source, otherwise)](source)
+    for name, data in files:
+        source = Source(name, decode(data, name, encoding), strict, left_out, encoding)
+        try:
+            yield from READERS[format or detect_format(source, otherwise)](source)
+        except LimitError as error:
+            raise TfmdError(f"{name}: {error}") from None
     if counts := [f"{kind}: {count:,}" for kind, count in left_out.items() if count]:
         log.warning("%s: left out %s", title, "; ".join(counts))
-    return documents
-
-
-def output_format(path: str | os.PathLike[str], format: str | None = None) -> str:
-    """Check `format`; without one, tell it from the file's ending, or else take jsonlines."""
-    if format is None:
-        ending = Path(path).suffix.lower()
-        if ending in _UNWRITTEN_ENDINGS:
-            raise TfmdError(
-                f"{path}: cannot write {ending} files; end it in {', '.join(ENDINGS.values())}"
-            )
-        return next((name for name, own in ENDINGS.items() if own == ending), "jsonlines")
-    if format not in WRITERS:
-        raise TfmdError(f"cannot write the format '{format}'; {suggest(format, WRITERS)}")
-    return format
 
 
 def write_documents(
     documents: Iterable[Document],
     path: str | os.PathLike[str],
     format: str = "jsonlines",
+    *,
+    quiet: bool = False,
     **options: Any,
 ) -> None:
-    """Write a file whole or not at all, or standard output for `-`. `options` are the writer's."""
-    write = WRITERS[output_format(path, format)]
-    if os.fspath(path) == "-":
-        write(documents, sys.stdout.buffer, **options)
-    else:
-        with atomic_write(Path(path)) as stream:
-            write(documents, stream, **options)
+    """Write a file whole or not at all, or standard output for `-`. `options` are the writer's.
+
+    A format with one document per file takes a folder too. Unless `quiet`, a notice says what the
+    format could not carry.
+    """
+    output = Output(format, **options)
+    output.write(documents, os.fspath(path))
+    output.finish(quiet)

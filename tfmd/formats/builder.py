@@ -1,8 +1,9 @@
 """Builds documents from formats that give one token after another."""
 
 from collections import defaultdict
+from typing import Any
 
-from tfmd.document import Document, Mention, Span
+from tfmd.document import Document, Mention, Original, Span
 from tfmd.formats.source import Source
 
 
@@ -13,12 +14,14 @@ class DocumentBuilder:
         self.token_count = 0
         self._sentences: list[list[str]] = []
         self._speakers: list[list[str]] = []
+        self._token_lines: list[int] = []
         self._in_sentence = False
         self._mentions: list[Mention] = []
         self._clusters: dict[object, dict[Span, None]] = defaultdict(dict)
         self._open: dict[str, list[tuple[int, str | None, int]]] = defaultdict(list)
 
-    def add_token(self, word: str, speaker: str = "-") -> None:
+    def add_token(self, word: str, speaker: str = "-", line: int = 0) -> None:
+        self._token_lines.append(line)
         if not self._in_sentence:
             self._sentences.append([])
             self._speakers.append([])
@@ -62,3 +65,19 @@ class DocumentBuilder:
         if any(speaker != "-" for sentence in self._speakers for speaker in sentence):
             document.extra["speakers"] = self._speakers
         return document.with_mentions(self._mentions)
+
+    def finish_with_lines(
+        self, format: str, lines: range, has_more: bool, **layout: Any
+    ) -> Document:
+        """Keep these numbered lines with the document. `layout` is for `Original`."""
+        document = self.finish()
+        as_read = Document(
+            document.doc_key,
+            [list(sentence) for sentence in document.sentences],
+            list(document.mentions),
+            [list(cluster) for cluster in document.clusters],
+        )
+        own = [line for _, line in self.source.lines[lines.start - 1 : lines.stop - 1]]
+        token_lines = [number - lines.start for number in self._token_lines]
+        document.original = Original(format, own, token_lines, as_read, has_more, **layout)
+        return document

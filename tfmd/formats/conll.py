@@ -7,8 +7,8 @@ from tfmd.document import Document
 from tfmd.formats.builder import DocumentBuilder
 from tfmd.formats.source import Source, split_columns
 
-BEGIN = re.compile(r"#\s*begin document\s*(?P<name>.*?);?\s*(?:part\s+(?P<part>\d+))?\s*$")
-_END = re.compile(r"#\s*end document")
+BEGIN = re.compile(r"#\s*begin document\s*(?P<name>.*?);?\s*(?:part\s+(?P<part>\d{1,9}))?\s*$")
+END = re.compile(r"#\s*end document")
 _BRACKET = re.compile(r"\((?P<opens>[^()|]+)(?P<closed>\))?|(?P<closes>[^()|]+)\)")
 _NOTHING = ("-", "_", "*")
 _FULL_WIDTH = 12
@@ -18,19 +18,25 @@ _Lines = list[tuple[int, list[str]]]
 
 
 def read(source: Source) -> Iterator[Document]:
-    for position, (key, lines) in enumerate(_split_documents(source)):
-        yield _read_document(source, key or source.default_key(position), lines)
+    parts = list(_split_documents(source))
+    last = len(source.lines) - (not source.lines[-1][1])
+    first = 1  # what stands between two documents goes with the second
+    for position, (key, lines, stop) in enumerate(parts):
+        stop = last + 1 if position == len(parts) - 1 else stop
+        yield _read_document(source, key or source.default_key(position), lines, range(first, stop))
+        first = stop
 
 
-def _split_documents(source: Source) -> Iterator[tuple[str, _Lines]]:
+def _split_documents(source: Source) -> Iterator[tuple[str, _Lines, int]]:
+    """Yield each document's key, its lines, and the number of the line after it."""
     key, begun_at = "", 0
     lines: _Lines = []
     for number, line in source.lines:
         line = line.lstrip(" ")
         begin = BEGIN.match(line)
-        if begin or _END.match(line):
+        if begin or END.match(line):
             if begun_at or any(cells for _, cells in lines):
-                yield key, lines
+                yield key, lines, number + (not begin)
             key, begun_at, lines = (_doc_key(begin), number, []) if begin else ("", 0, [])
         elif not line.startswith("#"):
             lines.append((number, split_columns(line)))
@@ -39,7 +45,7 @@ def _split_documents(source: Source) -> Iterator[tuple[str, _Lines]]:
             begun_at, "this document never ends; add '#end document' if the file is not cut off"
         )
     if any(cells for _, cells in lines):
-        yield key, lines
+        yield key, lines, len(source.lines) + 1
 
 
 def _doc_key(begin: re.Match[str]) -> str:
@@ -47,7 +53,7 @@ def _doc_key(begin: re.Match[str]) -> str:
     return f"{name}_{int(begin['part'])}" if name and begin["part"] else name
 
 
-def _read_document(source: Source, key: str, lines: _Lines) -> Document:
+def _read_document(source: Source, key: str, lines: _Lines, extent: range) -> Document:
     builder = DocumentBuilder(source, key)
     word_column = _word_column([cells for _, cells in lines if cells])
     for number, cells in lines:
@@ -61,10 +67,15 @@ def _read_document(source: Source, key: str, lines: _Lines) -> Document:
                 "mend the line, or name the right format with --from",
             )
         speaker = cells[_SPEAKER_COLUMN] if len(cells) >= _FULL_WIDTH else "-"
-        builder.add_token(cells[word_column], "-" if speaker in _NOTHING else speaker)
+        builder.add_token(cells[word_column], "-" if speaker in _NOTHING else speaker, number)
         if len(cells) > word_column + 1 and cells[-1] not in _NOTHING:
             _read_brackets(builder, cells[-1], number)
-    return builder.finish()
+    has_more = any(
+        cell not in _NOTHING and (column, len(cells) >= _FULL_WIDTH) != (_SPEAKER_COLUMN, True)
+        for _, cells in lines
+        for column, cell in enumerate(cells[word_column + 1 : -1], word_column + 1)
+    )
+    return builder.finish_with_lines("conll", extent, has_more, word_column=word_column)
 
 
 def _word_column(rows: list[list[str]]) -> int:

@@ -2,44 +2,55 @@
 
 import re
 from collections.abc import Iterator
+from urllib.parse import unquote
 
 from tfmd.document import Document
 from tfmd.formats.builder import DocumentBuilder
 from tfmd.formats.source import Source, split_columns
 
 NODE_ID = re.compile(r"\d+(?P<kind>[-.]\d+)?")
-_COMMENT = re.compile(r"#\s*(?P<key>[^=]*?)\s*(?:=\s*(?P<value>.*?))?\s*")
+COMMENT = re.compile(r"\s*+#\s*+(?P<key>[^=]*[^=\s]|)\s*+(?:=\s*+(?P<value>.*\S|)\s*+)?")
+NEWDOC = ("newdoc", "newdoc id")
 _BRACKET = re.compile(r"\((?P<opens>[^()]+)(?P<closed>\))?|(?P<closes>[^()]+)\)")
 _PART = re.compile(r"\[(?P<number>\d+)/\d+\]$")
 _COLUMNS = 10
 
 
 def read(source: Source) -> Iterator[Document]:
-    builder = DocumentBuilder(source, source.default_key(0))
-    declared = False
-    position = 0
     fields = ["eid", "etype", "head", "other"]
-    speaker = "-"
+    for position, (key, extent) in enumerate(_split_documents(source)):
+        builder = DocumentBuilder(source, key or source.default_key(position))
+        speaker, has_more = "-", False
+        for number, line in source.lines[extent.start - 1 : extent.stop - 1]:
+            if not line.strip():
+                builder.end_sentence()
+                speaker = "-"
+            elif comment := COMMENT.fullmatch(line):
+                if comment["key"] == "global.Entity" and comment["value"]:
+                    fields = comment["value"].split("-")
+                elif comment["key"] == "speaker" and comment["value"]:
+                    speaker = comment["value"]
+            else:
+                cells = split_columns(line)
+                has_more = has_more or set(cells[2:-1]) != {"_"}
+                _read_node(builder, cells, fields, speaker, number)
+        yield builder.finish_with_lines("conllu", extent, has_more, entity_fields="-".join(fields))
+
+
+def _split_documents(source: Source) -> Iterator[tuple[str | None, range]]:
+    """A document begins with the run of comments that holds its `newdoc`."""
+    key, first, comments_from, begun = None, 1, 1, False
     for number, line in source.lines:
-        if not line.strip():
-            builder.end_sentence()
-            speaker = "-"
-        elif comment := _COMMENT.fullmatch(line.lstrip()):
-            key, value = comment["key"], comment["value"]
-            if key in ("newdoc", "newdoc id"):
-                if declared or builder.token_count:
-                    yield builder.finish()
-                    position += 1
-                builder = DocumentBuilder(source, value or source.default_key(position))
-                declared = True
-            elif key == "global.Entity" and value:
-                fields = value.split("-")
-            elif key == "speaker" and value:
-                speaker = value
-        else:
-            _read_node(builder, split_columns(line), fields, speaker, number)
-    if declared or builder.token_count:
-        yield builder.finish()
+        comment = COMMENT.fullmatch(line)
+        if not comment:
+            begun, comments_from = begun or bool(line.strip()), number + 1
+        elif comment["key"] in NEWDOC:
+            if begun:
+                yield key, range(first, comments_from)
+                first = comments_from
+            key, begun, comments_from = comment["value"], True, number + 1
+    if begun:
+        yield key, range(first, len(source.lines) + 1)
 
 
 def _read_node(
@@ -57,7 +68,7 @@ def _read_node(
     if not node["kind"]:
         if cells[0] == "1":
             builder.end_sentence()
-        builder.add_token(cells[1], speaker)
+        builder.add_token(cells[1], speaker, line)
     elif node["kind"].startswith("."):
         source.left_out["empty nodes"] += 1
     for attribute in cells[-1].split("|"):
@@ -80,6 +91,6 @@ def _read_brackets(
                 builder.source.left_out["discontinuous mentions"] += 1
             continue
         if bracket["opens"]:
-            builder.open_bracket(entity, start, line, named.get("etype") or None)
+            builder.open_bracket(entity, start, line, unquote(named.get("etype", "")) or None)
         if bracket["closed"] or bracket["closes"]:
             builder.close_bracket(entity, line)

@@ -1,11 +1,14 @@
 """The columns of the CRAC 2018 shared task: one document per file."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from tfmd.document import Document
 from tfmd.formats.builder import DocumentBuilder
+from tfmd.formats.entities import entity_numbers, one_per_span
+from tfmd.formats.sink import Sink
 from tfmd.formats.source import Source, split_columns
 
 HEADER = re.compile(r"\s*TOKEN\s+MARKABLE\b", re.IGNORECASE)
@@ -34,7 +37,7 @@ def read(source: Source) -> Iterator[Document]:
             raise source.error(number, "a second header; give each document a file of its own")
     for markable in markables.values():
         builder.add_mention(markable.start, markable.end, entity=markable.entity)
-    if builder.token_count:
+    if source.text.strip():
         yield builder.finish()
 
 
@@ -56,3 +59,21 @@ def _read_markables(
             markables[match["markable"]] = _Markable(token, token, match["set"] if refers else None)
         else:
             source.flaw(line, f"{match['markable']} goes on but never began", "start it with B-")
+
+
+def write(documents: Iterable[Document], sink: Sink) -> None:
+    """A markable's minimal span is all of it. The task's scorer takes no blank line."""
+    (document,) = documents
+    entities, seen = entity_numbers(document, sink), set()
+    stacks: dict[int, list[tuple[str, str, str]]] = defaultdict(list)
+    for number, mention in enumerate(one_per_span(document.mentions), 1):
+        entity = entities[mention.span] + 1
+        words = "..".join(f"word_{token + 1}" for token in sorted(set(mention.span)))
+        for token in range(mention.start, mention.end + 1):
+            tag = f"{'I' if token > mention.start else 'B'}-markable_{number}=set_{entity}"
+            stacks[token].append((tag, words, "old" if entity in seen else "new"))
+        seen.add(entity)
+    sink.write_lines("TOKEN\tMARKABLE\tMIN\tREFERENCE")
+    for token, word in enumerate(document.tokens):
+        columns = map("@".join, zip(*stacks[token], strict=True))
+        sink.write_lines("\t".join([sink.cell(word), *columns]))

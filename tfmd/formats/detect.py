@@ -4,7 +4,8 @@ import re
 from itertools import islice
 
 from tfmd.errors import TfmdError
-from tfmd.formats import conll, conllu, crac, iob
+from tfmd.formats import brat, conll, conllu, crac, iob, webanno
+from tfmd.formats.jsonlines import records
 from tfmd.formats.source import Source, split_columns
 
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$')
@@ -37,16 +38,25 @@ def detect_format(source: Source, otherwise: str | None = None) -> str:
         return otherwise or "jsonlines"
     raise TfmdError(
         f"{source.name}: cannot tell its format; name it with --from "
-        "(text, jsonlines, conll, conllu, crac, genia or iob)"
+        "(text, jsonlines, conll, conllu, crac, genia, iob, brat, webanno or labelstudio)"
     )
 
 
 def _from_content(source: Source) -> str | None:
     if _JSON_START.match(source.text):
-        return "jsonlines"
+        _, first = next(records(source), (0, None))
+        record = first if isinstance(first, dict) else {}
+        is_task = isinstance(record.get("data"), dict) and not {"sentences", "text"} & record.keys()
+        return "labelstudio" if is_task else "jsonlines"
     if _XML_START.match(source.text):
         return "genia"
     lines = list(islice((line.strip(" ") for _, line in source.lines if line.strip()), 200))
+    if lines and webanno.HEADER.match(lines[0]):
+        return "webanno"
+    if source.name.endswith(".ann") or (
+        lines and "\t" in lines[0] and brat.TEXT_BOUND.match(lines[0])
+    ):
+        return "brat"
     if any(conll.BEGIN.match(line) for line in lines):
         return "conll"
     if any(crac.HEADER.match(line) or crac.MARKABLE.search(line) for line in lines):

@@ -7,9 +7,10 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException, ElementTree
 
 from tfmd.document import Document
-from tfmd.errors import TfmdError
+from tfmd.errors import LimitError, TfmdError
 from tfmd.formats.builder import DocumentBuilder
 from tfmd.formats.source import Source
+from tfmd.limits import MAX_NESTING
 
 _TOKEN = re.compile(r"[A-Za-z0-9]+|\S")
 _CATEGORY = re.compile(r"G#(DNA|RNA|protein|cell_line|cell_type)")
@@ -24,6 +25,7 @@ def read(source: Source) -> Iterator[Document]:
         raise TfmdError(
             f"{source.name}: declares XML entities, which are not expanded; write them out"
         ) from None
+    _require_shallow(root)
     articles = list(root.iter("article"))
     if not articles:
         raise source.error(1, "no <article> element, so this is not GENIA XML; check --from")
@@ -33,6 +35,14 @@ def read(source: Source) -> Iterator[Document]:
         for sentence in article.iter("sentence"):
             _read_sentence(builder, sentence)
         yield builder.finish()
+
+
+def _require_shallow(root: Element) -> None:
+    level = [root]
+    for _ in range(MAX_NESTING):
+        level = [child for element in level for child in element]
+    if level:
+        raise LimitError(f"its elements nest deeper than the limit of {MAX_NESTING}; check it")
 
 
 def _read_sentence(builder: DocumentBuilder, sentence: Element) -> None:

@@ -8,18 +8,19 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from itertools import pairwise
-from typing import Any, BinaryIO
+from typing import Any
 
 from tfmd.document import Document, Mention
+from tfmd.formats.sink import Sink
 
 _PARAGRAPH_END = re.compile(r"(?:\r\n|\r(?!\n)|\n)\s*[\r\n]")
 _BLOCK_CHARACTERS = 3000  # the page draws a block only while it is in view
 
 
-def write(documents: Iterable[Document], stream: BinaryIO, threshold: float = 0.0) -> None:
+def write(documents: Iterable[Document], sink: Sink, threshold: float = 0.0) -> None:
     """`threshold` is where the page's slider starts."""
     before, after = files(__package__).joinpath("view.html").read_bytes().split(b"/*DATA*/")
-    stream.write(before + b'{"threshold": %a, "documents": [' % float(threshold))
+    sink.stream.write(before + b'{"threshold": %a, "documents": [' % float(threshold))
     for index, document in enumerate(documents):
         record = {
             "key": document.doc_key,
@@ -28,14 +29,14 @@ def write(documents: Iterable[Document], stream: BinaryIO, threshold: float = 0.
         }
         # With no "<" in it, no text can end the script element.
         data = json.dumps(record, separators=(",", ":")).replace("<", "\\u003c")
-        stream.write(b"," * bool(index) + data.encode())
-    stream.write(b"]}" + after)
+        sink.stream.write(b"," * bool(index) + data.encode())
+    sink.stream.write(b"]}" + after)
 
 
 def frame(document: Document) -> str:
     """The page as an element that a notebook can hold, apart from the notebook's own styles."""
     page = io.BytesIO()
-    write([document], page)
+    write([document], Sink(page))
     height = min(600, 150 + 3 * document.token_count)
     return (
         f'<iframe sandbox="allow-scripts" style="width: 100%; height: {height}px; border: 0" '

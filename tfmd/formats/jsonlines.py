@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, BinaryIO
+from typing import Any
 
 from tfmd.document import Document, Mention, Span
 from tfmd.errors import TfmdError
+from tfmd.formats.sink import Sink
 from tfmd.formats.source import Source
-from tfmd.formats.text import LONE_SURROGATE, from_text
+from tfmd.formats.text import LONE_SURROGATE, from_text, require_unicode
 from tfmd.textfile import split_lines
 
 _RECORD_START = re.compile(r"[^\s\ufeff]")
@@ -23,14 +24,14 @@ _MENTION_TYPES: dict[str, tuple[type, ...]] = {
 
 
 def read(source: Source) -> Iterator[Document]:
-    for position, (line, record) in enumerate(_records(source)):
+    for position, (line, record) in enumerate(records(source)):
         try:
             yield _to_document(record, source.default_key(position))
         except TfmdError as error:
             raise source.error(line, f"document {position + 1}: {error}") from None
 
 
-def write(documents: Iterable[Document], stream: BinaryIO) -> None:
+def write(documents: Iterable[Document], sink: Sink) -> None:
     """Write ASCII, since other readers split lines at U+2028 or assume their locale's encoding."""
     for document in documents:
         record: dict[str, Any] = {
@@ -41,11 +42,11 @@ def write(documents: Iterable[Document], stream: BinaryIO) -> None:
         }
         if document.text is not None:
             record |= {"text": document.text, "token_starts": document.token_starts}
-        stream.write(json.dumps(record).removesuffix("}").encode() + b', "mentions": [')
+        sink.stream.write(json.dumps(record).removesuffix("}").encode() + b', "mentions": [')
         for index, mention in enumerate(document.mentions):  # one by one, since a book has many
-            stream.write(b", " * bool(index) + json.dumps(_mention_record(mention)).encode())
-        stream.write(b"]}\n")
-        stream.flush()
+            sink.stream.write(b", " * bool(index) + json.dumps(_mention_record(mention)).encode())
+        sink.stream.write(b"]}\n")
+        sink.stream.flush()
 
 
 def _mention_record(mention: Mention) -> dict[str, Any]:
@@ -55,7 +56,7 @@ def _mention_record(mention: Mention) -> dict[str, Any]:
     return {key: getattr(mention, key) for key in keys} | mention.extra
 
 
-def _records(source: Source) -> Iterator[tuple[int, Any]]:
+def records(source: Source) -> Iterator[tuple[int, Any]]:
     """Yield the file's JSON values, however they are laid out, each with its first line."""
     text = "\n".join(split_lines(source.text))
     decoder = json.JSONDecoder()
@@ -81,6 +82,8 @@ def _to_document(record: Any, default_key: str) -> Document:
     record = record if isinstance(record, dict) else {}
     key = default_key if record.get("doc_key") is None else str(record["doc_key"])
     extra = {name: value for name, value in record.items() if name not in _DOCUMENT_KEYS}
+    if "annotation_id" in record and "sentences" not in record:
+        raise TfmdError("this is Label Studio's JSON-MIN, which lacks links; export as JSON")
     annotated = record.get("clusters") or record.get("mentions")
     if "sentences" not in record and isinstance(record.get("text"), str) and not annotated:
         document = from_text(extra.pop("text"), key)
@@ -89,7 +92,8 @@ def _to_document(record: Any, default_key: str) -> Document:
         if "token_starts" in extra:
             _place_tokens(document, extra.pop("text", None), extra.pop("token_starts"))
     document.extra = extra
-    if LONE_SURROGATE.search(key + (document.text or "".join(document.tokens))):
+    words = document.text or "".join(document.tokens)
+    if LONE_SURROGATE.search(key + words + "".join(document.speakers)):
         raise TfmdError("a \\ud800-\\udfff escape lacks its other half; mend or remove it")
     size = document.token_count
     document.clusters = [
@@ -160,4 +164,5 @@ def _to_mention(value: Any, token_count: int) -> Mention:
             if type(item) not in types:
                 raise TfmdError(f"a mention's {key} is {item!r}; write a {types[0].__name__}")
             known[key] = item
+    require_unicode(known.get("text", "") + known.get("label", ""), "a mention")
     return Mention(start, end, **known, extra=extra)

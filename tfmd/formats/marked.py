@@ -4,21 +4,21 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO
 
 from tfmd.document import Document
+from tfmd.formats.sink import Sink
 
 _COLOURS = (36, 33, 35, 32, 34, 31)  # by depth, so that a bracket's partner stands out
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 
 
-def write(documents: Iterable[Document], stream: BinaryIO) -> None:
-    terminal = stream.isatty()
+def write(documents: Iterable[Document], sink: Sink) -> None:
+    terminal = sink.stream.isatty()
     coloured = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     for index, document in enumerate(documents):
         marked = "".join(_pieces(document.with_text(), terminal, coloured))
-        stream.write(("\n" * bool(index) + marked.removesuffix("\n") + "\n").encode())
-        stream.flush()
+        sink.stream.write(("\n" * bool(index) + marked.removesuffix("\n") + "\n").encode())
+        sink.stream.flush()
 
 
 def _pieces(document: Document, terminal: bool, coloured: bool) -> Iterator[str]:

@@ -7,8 +7,7 @@ from itertools import pairwise
 import regex
 import sentencex
 
-CharacterSpan = tuple[int, int]
-"""Code points, the end excluded."""
+from tfmd.offsets import CharacterSpan
 
 _NEWLINE = r"(?>\r\n|[\r\n])"
 _BLOCK_END = re.compile(
@@ -21,7 +20,7 @@ _QUOTES = "\"“”'‘’_"
 # abbreviation after a dash. It is shown spaces in their place.
 _HIDDEN = re.compile(r"""[\s"“”—–]|-(?=-)|(?<=-)-|(?<![^\W_])['‘’_]|['‘’_](?![^\W_])""")
 # Unicode's word boundaries (UAX 29), but for the addresses and runs that GUM keeps whole.
-_TOKEN = regex.compile(r"(?sw)https?://[^\s<>\"]*[\w/]|-{2,}|\.{2,}|\S.*?\b")
+_TOKEN = regex.compile(r"(?sw)https?://[^\s<>\"]*[\w/]|-{2,}|\.{2,}|[^\s\x1c-\x1f].*?\b")
 _EMPHASIS = re.compile(r"(?<![^\W_])_|_(?![^\W_])")
 _CLITIC = re.compile(r"(?i)(?<=\w)(?:n['’]t|['’](?:s|re|ve|ll|d|m))$")
 _ABBREVIATION = regex.compile(r"(?:\p{L}\p{M}*){1,4}|\p{L}{1,2}(?:\.\p{L}{1,2})+")

@@ -19,6 +19,8 @@ class Source:
     strict: bool = False
     left_out: Counter[str] = field(default_factory=Counter)
     """How many of each kind of annotation a `Document` could not hold."""
+    encoding: str | None = None
+    """The one that the user named, for files that belong with this one."""
 
     @cached_property
     def lines(self) -> list[tuple[int, str]]:
@@ -29,6 +31,7 @@ class Source:
     def default_key(self, position: int) -> str:
         """The key of the file's nth document, where the file gives none."""
         stem = PurePath(self.name.removesuffix(".gz")).stem
+        stem = stem.encode(errors="replace").decode()  # a file's name need not be Unicode
         return f"{stem}_{position}" if position else stem
 
     def error(self, line: int, message: str) -> TfmdError:

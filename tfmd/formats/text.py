@@ -5,9 +5,10 @@ import sys
 from collections.abc import Iterator
 
 from tfmd.document import Document
-from tfmd.errors import TfmdError
+from tfmd.errors import LimitError, TfmdError
 from tfmd.formats.segmentation import segment
 from tfmd.formats.source import Source
+from tfmd.limits import MAX_TEXT_CHARACTERS
 
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -18,6 +19,11 @@ def read(source: Source) -> Iterator[Document]:
 
 def from_text(text: str, doc_key: str = "text") -> Document:
     """Split text into sentences of tokens that know their place in it."""
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise LimitError(
+            f"'{doc_key}' is over the limit of {MAX_TEXT_CHARACTERS:,} characters for one "
+            "document; split it"
+        )
     require_unicode(text, doc_key)
     document = Document(doc_key, [], text=text)
     for spans in segment(text):

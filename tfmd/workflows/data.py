@@ -1,6 +1,5 @@
 """Finds input files, and reads an experiment's corpus."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,32 +35,3 @@ def read_corpus(
     if path.is_relative_to(DATA) and not path.exists():
         raise TfmdError(f"{path}: no such file; run ./setup_all.sh, or set {setting}")
     return Corpus(path, read_documents(path, encoding=encoding, strict=strict), provenance_of(path))
-
-
-@dataclass(frozen=True)
-class InputFile:
-    path: str
-    name: Path
-    """Its path below the folder that was given, or else its own name."""
-
-
-def find_inputs(arguments: Sequence[str], output: str = "-") -> list[InputFile]:
-    """A folder stands for all files below it but hidden ones and the output, in order of name."""
-    inputs = []
-    for argument in arguments:
-        given = Path(argument)
-        if argument == "-" or not given.is_dir():
-            inputs.append(InputFile(argument, Path("stdin" if argument == "-" else given.name)))
-            continue
-        written = Path(output).resolve()
-        found = [
-            InputFile(str(path), path.relative_to(given))
-            for path in sorted(given.rglob("*"))
-            if not path.is_dir()
-            and not any(part.startswith(".") for part in path.relative_to(given).parts)
-            and not (written != given.resolve() and path.resolve().is_relative_to(written))
-        ]
-        if not found:
-            raise TfmdError(f"{argument}: holds no files; name another folder")
-        inputs += found
-    return inputs

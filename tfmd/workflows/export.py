@@ -22,9 +22,12 @@ def export(
     runtime: str = "litert",
     quantized: bool = False,
     calibrate_on: Corpus | None = None,
+    *,
+    embedder: str | None = None,
+    word_vectors: str | None = None,
 ) -> None:
     """Write `folder` in one piece. An earlier export there is kept beside it."""
-    source = ModelSource.of(model)
+    source = ModelSource.of(model, embedder, word_vectors)
     if source.runtime != "keras":
         raise TfmdError(f"{model}: is an export already; name the folder that tfmd train made")
     if quantized and runtime != "litert":

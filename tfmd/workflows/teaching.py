@@ -15,12 +15,13 @@ from tfmd.errors import TfmdError
 from tfmd.features.rows import Row
 from tfmd.features.targets import Teacher
 from tfmd.formats import read_documents
+from tfmd.formats.folders import find_inputs
 from tfmd.inference import loading
 from tfmd.inference.annotator import in_groups
 from tfmd.model_folder import WEIGHTS, Description, read_description
+from tfmd.offsets import letters
 from tfmd.settings import Settings
 from tfmd.storage import file_digest, value_digest
-from tfmd.workflows.data import find_inputs
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,8 @@ class Teaching:
         folder = Path(settings.teacher).expanduser()
         if not (folder / WEIGHTS).exists():
             raise TfmdError(f"{folder}: the teacher is not trained; run: tfmd train {folder.name}")
-        forbidden = {_letters(document) for document in held_out} - {""}
-        unlabelled = []
+        forbidden = {letters(document) for document in held_out} - {""}
+        unlabelled: list[Document] = []
         for path, words in zip_longest(settings.unlabelled_paths, settings.unlabelled_words):
             documents = _read_unlabelled(str(Path(path).expanduser()), forbidden, encoding)
             unlabelled += next(in_groups(documents, words), []) if words else documents
@@ -85,14 +86,9 @@ class Teaching:
 def _read_unlabelled(path: str, forbidden: set[str], encoding: str | None) -> Iterator[Document]:
     for file in find_inputs([path]):
         for document in read_documents(file.path, encoding=encoding, otherwise="text"):
-            if _letters(document) in forbidden:
+            if letters(document) in forbidden:
                 raise TfmdError(
                     f"{file.path}: '{document.doc_key}' is a dev or test document; "
                     "take it out of unlabelled_paths"
                 )
             yield Document(document.doc_key, document.sentences)
-
-
-def _letters(document: Document) -> str:
-    """What two tokenisations of one text have in common."""
-    return "".join("".join(document.tokens).split())

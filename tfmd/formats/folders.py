@@ -1,0 +1,51 @@
+"""Finds the files that a user's arguments stand for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tfmd.errors import TfmdError
+
+_BRAT_SETTINGS = ("annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf")
+_SYSTEM_FILES = ("Thumbs.db", "desktop.ini", "__MACOSX")
+
+
+@dataclass(frozen=True)
+class InputFile:
+    path: str
+    name: Path
+    """Its path below the folder that was given, or else its own name."""
+
+
+def find_inputs(arguments: Sequence[str], output: str = "-") -> list[InputFile]:
+    """A folder stands for all files below it but hidden ones and the output, in order of name.
+
+    A brat pair counts once, as its `.ann` file.
+    """
+    inputs = []
+    for argument in arguments:
+        given = Path(argument)
+        if argument == "-" or not given.is_dir():
+            inputs.append(InputFile(argument, Path("stdin" if argument == "-" else given.name)))
+            continue
+        written = Path(output).resolve()
+        found = [
+            InputFile(str(path), path.relative_to(given))
+            for path in sorted(given.rglob("*"))
+            if not path.is_dir()
+            and not any(map(_is_hidden, path.relative_to(given).parts))
+            and not (written != given.resolve() and path.resolve().is_relative_to(written))
+        ]
+        if not found:
+            raise TfmdError(f"{argument}: holds no files; name another folder")
+        inputs += found
+    texts = {Path(file.path).with_suffix(".txt") for file in inputs if file.name.suffix == ".ann"}
+    return [
+        file
+        for file in inputs
+        if Path(file.path) not in texts and not (texts and file.name.name in _BRAT_SETTINGS)
+    ]
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name in _SYSTEM_FILES

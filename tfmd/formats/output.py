@@ -1,0 +1,114 @@
+"""Where documents go: standard output, a file, or a folder with a file for each."""
+
+import logging
+import os
+import re
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from tfmd.document import Document
+from tfmd.errors import TfmdError
+from tfmd.formats import brat
+from tfmd.formats.catalogue import WRITERS, not_carried, output_format
+from tfmd.formats.sink import Sink, UniqueNames
+from tfmd.storage import atomic_write, remove_abandoned
+
+log = logging.getLogger(__name__)
+
+_UNFIT_FOR_A_NAME = re.compile(r"[^\w .,()+=@-]|^[. -]|[. ]$|^$")
+_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")  # on Windows
+_NAME_BYTES = 200
+
+
+def is_folder(path: str) -> bool:
+    return path != "-" and (path.endswith(("/", os.sep)) or Path(path).is_dir())
+
+
+class Output:
+    """Writes each file whole or not at all, never over an input, and counts what is lost."""
+
+    def __init__(self, format: str, inputs: Collection[Path] = (), **options: Any) -> None:
+        """`options` are the writer's."""
+        self.format = output_format("", format)
+        self.writable = WRITERS[self.format]
+        self._inputs = {path.resolve() for path in inputs}
+        self._options = options
+        self._lost: Counter[str] = Counter()
+        self._names: dict[Path, UniqueNames] = defaultdict(UniqueNames)
+        self._labels: dict[Path, set[str | None]] = defaultdict(set)
+        self._swept: set[Path] = set()
+
+    def write(self, documents: Iterable[Document], path: str) -> None:
+        documents = self._counted(documents)
+        if not self.writable.one_document:
+            self._write_file(documents, path)
+            return
+        first = list(islice(documents, 2))
+        bare = path != "-" and not Path(path).suffix and not Path(path).exists()
+        if is_folder(path) or (bare and (len(first) != 1 or self.format == "brat")):
+            Path(path).mkdir(parents=True, exist_ok=True)
+            for document in chain(first, documents):
+                self._write_one(document, str(Path(path, self._file_name(document, Path(path)))))
+        elif len(first) == 1:
+            self._write_one(first[0], path)
+        else:
+            raise TfmdError(f"a {self.format} file holds one document; name a folder: -o FOLDER/")
+
+    def finish(self, quiet: bool = False) -> None:
+        for folder, labels in self._labels.items():
+            if not (folder / "annotation.conf").exists():
+                with atomic_write(folder / "annotation.conf") as stream:
+                    stream.write(brat.configuration(labels).encode())
+        if not quiet and (counts := [f"{kind}: {n:,}" for kind, n in self._lost.items() if n]):
+            log.warning("%s could not carry %s", self.format, "; ".join(counts))
+
+    def require_no_input(self, path: str) -> None:
+        if path != "-" and Path(path).resolve() in self._inputs:
+            raise TfmdError(f"{path}: is also an input; write to another place")
+
+    def _counted(self, documents: Iterable[Document]) -> Iterator[Document]:
+        for document in documents:
+            self._lost.update(not_carried(document, self.format))
+            yield document
+
+    def _file_name(self, document: Document, folder: Path) -> str:
+        name = document.doc_key.encode(errors="replace")[:_NAME_BYTES].decode(errors="ignore")
+        name = _UNFIT_FOR_A_NAME.sub("_", name)
+        name = self._names[folder].take(f"_{name}" if _DEVICE.fullmatch(name) else name)
+        self._lost["document keys as they were, in file names"] += name != document.doc_key
+        return name + self.writable.ending
+
+    def _write_one(self, document: Document, path: str) -> None:
+        if self.format == "brat" and path == "-":
+            self._lost["the text, which needs -o FOLDER/"] += 1
+        elif self.format == "brat":
+            self._write_brat_text(document, Path(path))
+        self._write_file([document], path)
+
+    def _write_brat_text(self, document: Document, annotations: Path) -> None:
+        """It comes first, so that no `.ann` is ever without it, and it replaces nothing."""
+        if annotations.suffix != ".ann":
+            raise TfmdError(f"{annotations}: brat needs the ending .ann; or give -o FOLDER/")
+        self.require_no_input(str(annotations))
+        path, text = annotations.with_suffix(".txt"), (document.with_text().text or "").encode()
+        if not path.exists():
+            with atomic_write(path) as stream:
+                stream.write(text)
+        elif path.read_bytes() != text:
+            raise TfmdError(f"{path}: holds another text, or another encoding; name a new folder")
+        self._labels[path.parent] |= {mention.label for mention in document.mentions}
+
+    def _write_file(self, documents: Iterable[Document], path: str) -> None:
+        if path == "-":
+            self.writable.write(documents, Sink(sys.stdout.buffer, self._lost), **self._options)
+            return
+        self.require_no_input(path)
+        if (folder := Path(path).resolve().parent) not in self._swept:
+            self._swept.add(folder)
+            remove_abandoned(folder)
+        with atomic_write(Path(path)) as stream:
+            self.writable.write(documents, Sink(stream, self._lost), **self._options)

@@ -1,0 +1,46 @@
+"""A file being written, and what its format could not carry."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import BinaryIO
+
+from tfmd.document import Document, Mention
+
+_UNFIT_FOR_A_CELL = re.compile(r"[\s\x00\ufeff]")
+
+
+@dataclass
+class Sink:
+    stream: BinaryIO
+    lost: Counter[str] = field(default_factory=Counter)
+
+    def write_lines(self, *lines: str) -> None:
+        self.stream.write("".join(f"{line}\n" for line in lines).encode())
+
+    def cell(self, text: str, kind: str = "tokens") -> str:
+        """Make text fit a column that white space ends."""
+        fitted = _UNFIT_FOR_A_CELL.sub("_", text) or "_"
+        self.lost[f"white space in {kind} (now _)"] += fitted != text
+        return fitted
+
+    def within_sentences(self, document: Document) -> list[Mention]:
+        sentence = [index for index, tokens in enumerate(document.sentences) for _ in tokens]
+        kept = [m for m in document.mentions if sentence[m.start] == sentence[m.end]]
+        self.lost["mentions across sentences"] += len(document.mentions) - len(kept)
+        return kept
+
+
+class UniqueNames:
+    """Numbers a name that was used before, in any case, since file systems may ignore that."""
+
+    def __init__(self) -> None:
+        self._uses: Counter[str] = Counter()
+
+    def take(self, name: str) -> str:
+        unique = name
+        while self._uses[unique.casefold()]:
+            self._uses[name.casefold()] += 1
+            unique = f"{name}-{self._uses[name.casefold()]}"
+        self._uses[unique.casefold()] += 1
+        return unique

@@ -1,0 +1,5 @@
+"""Bounds far above real use, so that a runaway input is refused before it fills the memory."""
+
+MAX_FILE_BYTES = 1_000_000_000  # after unpacking
+MAX_TEXT_CHARACTERS = 100_000_000  # of one document; a long novel has 3 million
+MAX_NESTING = 500  # mentions on one token, or XML elements in one another

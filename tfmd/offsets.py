@@ -1,0 +1,104 @@
+"""Characters to tokens: for standoff annotations, UTF-16 tools and other tokenisations."""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from dataclasses import replace
+from itertools import accumulate, count, islice, pairwise
+
+from tfmd.document import Document, Mention, Span
+
+CharacterSpan = tuple[int, int]
+"""Code points, the end excluded."""
+_ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+
+
+def token_places(document: Document) -> list[CharacterSpan]:
+    pairs = zip(document.token_starts, document.tokens, strict=True)
+    return [(start, start + len(token)) for start, token in pairs]
+
+
+def place_spans(
+    document: Document, places: list[CharacterSpan]
+) -> tuple[Document, list[Span | None]]:
+    """Return each place's tokens, with the document's tokens cut wherever a place cuts one.
+
+    White space at a place's ends is left off; a place with nothing else gives `None`.
+    """
+    document = _cut_tokens(document, sorted({edge for place in places for edge in place}))
+    starts, ends = document.token_starts, [end for _, end in token_places(document)]
+    spans = ((bisect_right(ends, start), bisect_left(starts, end) - 1) for start, end in places)
+    return document, [span if span[0] <= span[1] else None for span in spans]
+
+
+def _cut_tokens(document: Document, cuts: list[int]) -> Document:
+    text = document.text or ""
+    edges = [
+        [start, *cuts[bisect_right(cuts, start) : bisect_left(cuts, end)], end]
+        for start, end in token_places(document)
+    ]
+    if all(len(own) == 2 for own in edges):
+        return document
+    firsts = list(accumulate((len(own) - 1 for own in edges), initial=0))
+    remaining = iter(edges)
+    sentences = [
+        [text[a:b] for own in islice(remaining, len(sentence)) for a, b in pairwise(own)]
+        for sentence in document.sentences
+    ]
+    starts = [start for own in edges for start in own[:-1]]
+    moved = {span: (firsts[span[0]], firsts[span[1] + 1] - 1) for span in _spans(document)}
+    return _annotated(replace(document, sentences=sentences, token_starts=starts), document, moved)
+
+
+def on_common_tokens(gold: Document, predicted: Document) -> tuple[Document, Document]:
+    """Put two tokenisations of the same `letters` onto gold's tokens, cut where need be."""
+    gold = gold.with_text()
+    characters = [  # where each letter is in gold's text
+        place
+        for start, token in zip(gold.token_starts, gold.tokens, strict=True)
+        for place, character in zip(count(start), token)
+        for _ in _letters(character)
+    ]
+    firsts = list(accumulate((len(_letters(token)) for token in predicted.tokens), initial=0))
+    spans = [span for span in _spans(predicted) if firsts[span[0]] < firsts[span[1] + 1]]
+    places = [(characters[firsts[a]], characters[firsts[b + 1] - 1] + 1) for a, b in spans]
+    gold, placed = place_spans(gold, places)
+    moved = {old: new for old, new in zip(spans, placed, strict=True) if new}
+    return gold, _annotated(replace(gold, doc_key=predicted.doc_key), predicted, moved)
+
+
+def letters(document: Document) -> str:
+    """What two tokenisations of one text have in common."""
+    return _letters("".join(document.tokens))
+
+
+def _letters(text: str) -> str:
+    return unicodedata.normalize("NFD", "".join(text.split()))
+
+
+def _spans(document: Document) -> list[Span]:
+    clustered = (span for cluster in document.clusters for span in cluster)
+    return sorted({mention.span for mention in document.mentions}.union(clustered))
+
+
+def _annotated(onto: Document, source: Document, moved: dict[Span, Span]) -> Document:
+    clusters = [[moved[span] for span in cluster if span in moved] for cluster in source.clusters]
+    return replace(onto, clusters=clusters).with_mentions(
+        Mention(*moved[m.span], score=m.score, label=m.label, extra=m.extra)
+        for m in source.mentions
+        if m.span in moved
+    )
+
+
+class Utf16:
+    """Offsets as Java and JavaScript count them: a character above U+FFFF is two units."""
+
+    def __init__(self, text: str) -> None:
+        self._characters = [found.start() for found in _ASTRAL.finditer(text)]
+        self._units = [place + earlier for earlier, place in enumerate(self._characters)]
+
+    def units(self, character: int) -> int:
+        return character + bisect_left(self._characters, character)
+
+    def character(self, units: int) -> int:
+        return units - bisect_left(self._units, units)
