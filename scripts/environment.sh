@@ -6,7 +6,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 environment=${VIRTUAL_ENV:-$root/.venv}
 python=$environment/bin/python
 
-if [ ! -x "$python" ]; then
+# venv writes its activate script last.
+if [ ! -x "$python" ] || { [ -z "${VIRTUAL_ENV:-}" ] && [ ! -f "$environment/bin/activate" ]; }; then
   for candidate in ${PYTHON:-python3.11 python3.12 python3 python} ""; do
     if [ -z "$candidate" ]; then
       echo "error: tfmd needs Python 3.11 or 3.12; install one, or name it in PYTHON" >&2
@@ -23,8 +24,17 @@ stamp=$environment/tfmd-installed
 wanted=$({ echo "$root"; cat "$root/requirements.txt" "$root/pyproject.toml"; } | cksum)
 if [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ]; then
   echo "Installing into $environment (about 3.5 GB)" >&2
+  # pip would take a package for installed that it was killed in the middle of.
+  begun=$environment/tfmd-installing
+  [ -f "$begun" ] || touch "$begun"
+  for record in "$environment"/lib/python*/site-packages/*.dist-info; do
+    if [ "$record" -nt "$begun" ] && [ ! -f "$record/INSTALLER" ]; then
+      rm -r "$record"
+    fi
+  done
   "$python" -m pip --version >/dev/null 2>&1 || "$python" -m ensurepip >&2
   "$python" -m pip install --no-compile -r "$root/requirements.txt" -e "$root" >&2
   echo "$wanted" >"$stamp"
+  rm "$begun"
 fi
 echo "$python"

@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -19,14 +20,21 @@ def stored(tmp_path):
     shutil.copytree(FIXTURES / "version_1", tmp_path, dirs_exist_ok=True)
 
 
+def served(folder):
+    import tensorflow as tf
+
+    model = tf.saved_model.load(folder)
+    return lambda inputs: model.signatures["serving_default"](
+        **{name: tf.constant(value) for name, value in inputs.items()}
+    )
+
+
 @pytest.mark.parametrize("runtime", ["litert", "savedmodel"])
 @pytest.mark.parametrize("name", ["words", "pieces"])
 def test_an_export_gives_the_keras_models_scores_and_token_vectors(tfmd, name, runtime):
-    from tfmd.nn.export import SavedModelFunction
-
     folder = Path("logs", name)
     assert tfmd("export", folder, "--to", runtime, "-o", "out").status == 0
-    exported = {"litert": LiteRtFunction, "savedmodel": SavedModelFunction}[runtime](Path("out"))
+    exported = LiteRtFunction(Path("out")).outputs if runtime == "litert" else served("out/1")
     description = read_description(folder)
     network = loading.load_network(folder, description)
     featurizer = loading.make_featurizer(description, description.settings)
@@ -35,7 +43,7 @@ def test_an_export_gives_the_keras_models_scores_and_token_vectors(tfmd, name, r
     rows = make_rows(documents, 300) + make_rows(documents, 4)
     for chosen in (rows, rows[-1:], rows[:2]):  # one export takes every shape
         inputs = featurizer.batch(chosen, contextual).inputs
-        outputs = exported.outputs(inputs)
+        outputs = exported(inputs)
         np.testing.assert_allclose(outputs["scores"], network(inputs), atol=1e-4)
         tokens = network.encoder(inputs).tokens
         np.testing.assert_allclose(outputs["token_vectors"], tokens, atol=1e-4)
@@ -89,3 +97,13 @@ def test_a_calibrated_export_expects_as_many_right_mentions_as_there_are(tfmd):
     fitted = [new.score for old, new in zip(found.mentions, after, strict=True) if old.score > 0.01]
     misses = len(fitted) - 2  # Platt's targets are 3/4 for two hits, and 1 / (misses + 2)
     assert sum(fitted) == pytest.approx(2 * 3 / 4 + misses / (misses + 2), abs=1e-3)
+
+
+def test_a_saved_models_graph_is_never_loaded(tfmd):
+    shutil.copytree(FIXTURES / "export_version_1" / "savedmodel", "out")
+    Path("out/1/saved_model.pb").unlink()
+    record = json.loads(Path("out/export.json").read_text())
+    del record["files"]["1/saved_model.pb"]
+    Path("out/export.json").write_text(json.dumps(record))
+    found, wanted = (package.load(m, ratio=1)("Ada sold it") for m in ("out", "logs/pieces"))
+    assert found.mentions == wanted.mentions != []

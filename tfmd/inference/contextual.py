@@ -58,8 +58,10 @@ class CachedFeatures:
         return len(missing)
 
     def _locate(self, needed_for: Document) -> Embedder:
+        held = stored_embedder(self.cache.path)  # the user's own record, unlike a model's
+        hint = held.source if held and self._hint == "auto" else self._hint
         try:
-            return locate(self.cache.embedder, self._hint)
+            return locate(self.cache.embedder, hint)
         except TfmdError as error:
             raise TfmdError(
                 f"{self.cache.path}: has no vectors for '{needed_for.doc_key}' as it now reads; "

@@ -23,12 +23,17 @@ def identify(source: str) -> Embedder:
     source = _SHORT_NAMES.get(source, source)
     folder = Path(source).expanduser()
     source = str(folder.resolve()) if folder.is_dir() else source
-    if "://" in source or any((folder / f).exists() for f in ("tfhub_module.pb", "saved_model.pb")):
+    if _is_hub_module(source):
         from tfmd.nn.elmo import Elmo
 
         return Elmo(source).identity
     files = find_bert(source)
     return Embedder("bert", source, files.fingerprint(), files.shape.hidden_size, BERT_LAYERS)
+
+
+def _is_hub_module(source: str) -> bool:
+    graphs = (Path(source).expanduser() / name for name in ("tfhub_module.pb", "saved_model.pb"))
+    return "://" in source or any(graph.exists() for graph in graphs)
 
 
 def best_available(elmo: str = ELMO_HANDLE, bert: str = STAND_IN_BERT) -> Embedder:
@@ -46,12 +51,17 @@ def best_available(elmo: str = ELMO_HANDLE, bert: str = STAND_IN_BERT) -> Embedd
 
 
 def locate(wanted: Embedder, hint: str = "auto") -> Embedder:
-    """Find an embedder's weights again: by the set-up's choice, by `hint`, or where they were."""
+    """Find an embedder's weights again: by the set-up's choice, by `hint`, or where they were.
+
+    A TF-Hub module is a program, so a model's own word is not enough to load one.
+    """
     chosen = read_choices().embedder
     sources = [chosen.source] if chosen and chosen.matches(wanted) else []
     sources += [hint] if hint not in ("auto", "none") else []
-    cause = ""
-    for source in dict.fromkeys([*sources, wanted.source]):
+    if wanted.source == ELMO_HANDLE or not _is_hub_module(wanted.source):
+        sources.append(wanted.source)
+    cause = "a TF-Hub module is a program, and is loaded only where you name it"
+    for source in dict.fromkeys(sources):
         try:
             found = identify(source)
             if found.matches(wanted):

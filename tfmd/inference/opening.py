@@ -51,19 +51,17 @@ def open_model(source: ModelSource) -> Annotator:
     description, moved = source.description, VectorFile(source.word_vectors)
     now = Settings(context_embeddings=moved, head_embeddings=moved)
     vectors = _computed_vectors(source)
-    if source.runtime == "keras":
-        network = loading.load_network(source.folder, description)
+    if source.runtime != "litert":
+        from tfmd.nn.export import read_saved_model
+
+        read = loading.load_network if source.runtime == "keras" else read_saved_model
+        network = read(source.folder, description)
         featurizer = loading.make_featurizer(description, now)
         annotator = loading.make_annotator(network, description, featurizer, vectors)
         return replace(annotator, pace=Pace(group_words=_GROUP_WORDS))
-    featurizer = Featurizer(description, loading.open_word_vectors(description, now))
-    if source.runtime == "savedmodel":
-        from tfmd.nn.export import SavedModelFunction
-
-        pace = Pace(group_words=_GROUP_WORDS)
-        return Annotator(description, featurizer, SavedModelFunction(source.folder), vectors, pace)
     from tfmd.inference.litert import BATCH_WORDS, LiteRtFunction, usable_cores
 
+    featurizer = Featurizer(description, loading.open_word_vectors(description, now))
     pace = Pace(BATCH_WORDS, usable_cores(), _GROUP_WORDS)
     return Annotator(description, featurizer, LiteRtFunction(source.folder), vectors, pace)
 

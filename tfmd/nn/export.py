@@ -5,13 +5,12 @@ import io
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
-from numpy.typing import NDArray
 
-from tfmd.export_folder import LITERT_FILE, SAVED_MODEL
-from tfmd.model_folder import Arrays
-from tfmd.nn.network import SpanNetwork
+from tfmd.errors import TfmdError, first_line
+from tfmd.export_folder import LITERT_FILE, REMEDY, SAVED_MODEL
+from tfmd.model_folder import Description
+from tfmd.nn.network import SpanNetwork, assign, build_network
 from tfmd.nn.parts import Tensors
 from tfmd.silence import silenced
 
@@ -44,16 +43,18 @@ def _traced(network: SpanNetwork) -> tuple[tf.Module, Any]:
     return module, tf.function(serve, autograph=False).get_concrete_function(**specs)
 
 
-class SavedModelFunction:
-    """Arrays in, scores out."""
-
-    def __init__(self, folder: Path) -> None:
-        self._model = tf.saved_model.load(str(folder / SAVED_MODEL))
-
-    def __call__(self, inputs: Arrays) -> NDArray[np.float32]:
-        return self.outputs(inputs)["scores"]
-
-    def outputs(self, inputs: Arrays) -> Arrays:
-        tensors = {name: tf.constant(value) for name, value in inputs.items()}
-        outputs = self._model.signatures["serving_default"](**tensors)
-        return {name: np.asarray(value) for name, value in outputs.items()}
+def read_saved_model(folder: Path, description: Description) -> SpanNetwork:
+    """Read its weights into a network of our own: its graph is a program, and is never run."""
+    network = build_network(description)
+    place = {weight.ref(): index for index, weight in enumerate(network.weights)}
+    path = folder / SAVED_MODEL / "variables" / "variables"
+    try:
+        stored = tf.train.load_checkpoint(str(path))
+        arrays = {
+            name: stored.get_tensor(f"weights/{place[weight.ref()]}/.ATTRIBUTES/VARIABLE_VALUE")
+            for name, weight in network.named_weights().items()
+        }
+    except (tf.errors.OpError, ValueError) as error:
+        raise TfmdError(f"{path}: cannot be read ({first_line(error)}); {REMEDY}") from error
+    assign(network.named_weights(), arrays, path)
+    return network
