@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from tfmd.settings import TYPES, SettingError, Settings, VectorFile, check_setti
 from tfmd.textfile import decode, read_bytes, split_lines
 
 _FILE_NAME = "experiments.conf"
+PACKAGED = Path(__file__).with_name(_FILE_NAME)
 # HOCON takes a no-break space, as pasting from a web page leaves, for a space; pyhocon does not.
 _QUOTED_OR_ODD_SPACE = re.compile(r'(?P<quoted>"(?:\\.|[^"\\\n])*")|[^\S\n\t ]')
 
@@ -35,7 +36,7 @@ def load_experiment(
     """Read `config`, else the working folder's `experiments.conf`, else the package's."""
     if config is None:
         config = Path(_FILE_NAME)
-        config = config if config.exists() else Path(__file__).with_name(_FILE_NAME)
+        config = config if config.exists() else PACKAGED
     lines = split_lines(decode(read_bytes(config), str(config)))
     blocks = _parse(config, lines)
     if name not in blocks:
@@ -47,6 +48,16 @@ def load_experiment(
     except SettingError as error:
         place = "--set" if error.key in overridden else _place(config, lines, name, error.key)
         raise TfmdError(f"{place}: {error}") from None
+
+
+def with_overrides(settings: Settings, overrides: Sequence[str]) -> Settings:
+    values = asdict(settings)
+    for assignment in overrides:
+        _override(values, assignment)
+    try:
+        return check_settings(values)
+    except SettingError as error:
+        raise TfmdError(f"--set: {error}") from None
 
 
 def _parse(path: Path, lines: list[str]) -> dict[str, Mapping[str, Any]]:

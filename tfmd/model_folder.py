@@ -52,10 +52,12 @@ class Description:
     teacher: Provenance | None = None
     """The model that it was distilled from, with the unlabelled text."""
     calibration: Calibration | None = None
+    started_from: Provenance | None = None
 
     @property
     def trained_on(self) -> str:
         corpus = str(self.corpus or "not recorded (a dali-md checkpoint)")
+        corpus += f", onward from {self.started_from}" if self.started_from else ""
         return f"{corpus}, taught by {self.teacher}" if self.teacher else corpus
 
     @property
@@ -72,6 +74,7 @@ _PARTS = {
     "corpus": Provenance,
     "dev_corpus": Provenance,
     "teacher": Provenance,
+    "started_from": Provenance,
     "calibration": Calibration,
     "embedder": Embedder,
     "context_vectors": VectorSource,

@@ -63,6 +63,7 @@ class Settings:
     mention_selection_threshold: float = 0.5
     score_singletons: bool = True
 
+    start_from: str = ""
     teacher: str = ""
     teacher_weight: float = 0.5
     unlabelled_paths: tuple[str, ...] = ()

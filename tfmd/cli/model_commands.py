@@ -1,12 +1,14 @@
-"""`tfmd train`, `tfmd evaluate` and `tfmd reproduce`."""
+"""`tfmd train`, `tfmd adapt`, `tfmd evaluate` and `tfmd reproduce`."""
 
 from argparse import Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from tfmd.cli.arguments import (
     Commands,
     add_command,
     add_configuration,
+    add_overrides,
     add_reading,
     add_scoring,
     add_selection,
@@ -14,6 +16,9 @@ from tfmd.cli.arguments import (
 )
 from tfmd.cli.printing import print_report, print_table
 from tfmd.errors import TfmdError
+
+if TYPE_CHECKING:
+    from tfmd.model_folder import Description
 
 
 def add_commands(commands: Commands) -> None:
@@ -23,13 +28,27 @@ def add_commands(commands: Commands) -> None:
     add_configuration(parser)
     add_reading(parser)
 
+    parser = add_command(commands, "adapt", adapt)
+    parser.add_argument("files", nargs="+", metavar="FILE", help="annotated, or a folder of such")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER")
+    origin = parser.add_mutually_exclusive_group()
+    origin.add_argument("--model", metavar="FOLDER", help="go onward from this trained model")
+    origin.add_argument(
+        "--encoder", metavar="NAME", help="a BERT's name or folder; default: all-MiniLM-L6-v2"
+    )
+    parser.add_argument("--dev", metavar="FILE", help="default: a tenth of the documents")
+    parser.add_argument("--from", dest="source_format", metavar="FORMAT", help="of the files")
+    parser.add_argument("--restart", action="store_true", help="set an earlier run aside")
+    add_overrides(parser)
+    add_reading(parser)
+
     parser = add_command(commands, "evaluate", evaluate)
     parser.add_argument("experiment", metavar="EXPERIMENT")
     add_selection(parser)
     parser.add_argument("--split", choices=("dev", "test"), default="test", help="default: test")
     parser.add_argument("--data", metavar="FILE", help="score this file instead of a split")
     parser.add_argument(
-        "--output", metavar="FILE", help="write the mentions: as jsonlines, or to FILE.html"
+        "--output", metavar="FILE", help="write the mentions, in the format of its ending"
     )
     parser.add_argument(
         "--plot", type=Path, metavar="PICTURE", help="draw the scores against ratio and threshold"
@@ -50,8 +69,20 @@ def train(options: Namespace) -> None:
     from tfmd.workflows.train import train as run
 
     experiment = load_experiment(options.experiment, options.config, options.set)
-    description, best = run(experiment, restart=options.restart, **reading(options))
-    print(f"{experiment.folder}: the model of step {best['step']}, with {description.embeddings}")
+    print_trained(experiment.folder, *run(experiment, restart=options.restart, **reading(options)))
+
+
+def adapt(options: Namespace) -> None:
+    """Train a model on your own annotated files, with no experiment to write."""
+    from tfmd.workflows.adapt import adapt as run
+
+    chosen = {name: getattr(options, name) for name in ("model", "encoder", "dev", "restart")}
+    chosen |= {"overrides": options.set, "format": options.source_format, **reading(options)}
+    print_trained(options.output, *run(options.files, options.output, **chosen))
+
+
+def print_trained(folder: Path, description: "Description", best: dict[str, Any]) -> None:
+    print(f"{folder}: the model of step {best['step']}, with {description.embeddings}")
     if best["dev"]:
         scores = ", ".join(f"{name} {100 * value:.2f}" for name, value in best["dev"].items())
         print(f"{description.dev_corpus}: {scores}")
@@ -61,7 +92,7 @@ def evaluate(options: Namespace) -> None:
     """Print a trained model's recall, precision and F1."""
     from tfmd.config import load_experiment
     from tfmd.decoding import Selection
-    from tfmd.formats import write_documents
+    from tfmd.formats import output_format, write_documents
     from tfmd.metrics.report import score_report, with_gold
     from tfmd.workflows import curves
     from tfmd.workflows.evaluate import evaluate as run
@@ -71,6 +102,7 @@ def evaluate(options: Namespace) -> None:
     selection = Selection.choose(settings, options.mode, options.ratio, options.threshold)
     if options.plot:
         curves.picture_format(options.plot)
+    format = output_format(options.output)
     if options.output:
         inputs = (options.data, settings.train_path, settings.eval_path, settings.test_path)
         if Path(options.output).resolve() in [Path(path).resolve() for path in inputs if path]:
@@ -82,7 +114,6 @@ def evaluate(options: Namespace) -> None:
     report = score_report(pairs, evaluation.labelled, singletons, options.breakdown)
     report |= {"experiment": experiment.name, **evaluation.context, "selection": str(selection)}
     if options.output:
-        format = "html" if options.output.lower().endswith(".html") else "jsonlines"
         write_documents(with_gold(pairs, singletons), options.output, format)
     if options.plot:
         title = f"{experiment.name} on {report['corpus']}\n{report['embeddings']}"

@@ -1,4 +1,4 @@
-"""From a model's folder, ours or dali-md's, to a `Annotator`."""
+"""From a model's folder, ours or dali-md's, to an `Annotator`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -22,6 +22,11 @@ DALI_MD_CHECKPOINT = "model.max.ckpt"
 
 def holds_dali_md_model(folder: Path) -> bool:
     return (folder / f"{DALI_MD_CHECKPOINT}.index").exists() and not (folder / WEIGHTS).exists()
+
+
+def weights_file(folder: Path) -> Path:
+    """A file that changes with the weights: a checkpoint's index has their checksums."""
+    return folder / (f"{DALI_MD_CHECKPOINT}.index" if holds_dali_md_model(folder) else WEIGHTS)
 
 
 def describe_model(folder: Path, settings: Settings) -> Description:

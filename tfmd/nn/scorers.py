@@ -11,6 +11,8 @@ from tfmd.settings import Settings
 class BiaffineScorer(Part):
     """`[start; 1] W [end; 1]`, where start and end are projections of the two tokens."""
 
+    class_axes = {"bilinear": 1}
+
     def __init__(self, random: Randomness, settings: Settings, encoder: Encoder, classes: int):
         super().__init__("scorer", random)
         size = settings.ffnn_size
@@ -41,6 +43,8 @@ class FeedForwardScorer(Part):
 
     Its first layer is linear in each part of a span, so it is applied per token and then summed.
     """
+
+    class_axes = {"output/kernel": 1, "output/bias": 0}
 
     def __init__(self, random: Randomness, settings: Settings, encoder: Encoder, classes: int):
         super().__init__("scorer", random)

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 _FREE_SETTINGS = frozenset(
     "train_path eval_path test_path log_root lm_path test_lm_path embedder lm_size lm_layers "  # noqa: SIM905
     "context_embeddings head_embeddings char_vocab_path max_step max_epochs patience "
-    "eval_frequency report_frequency checkpoint_seconds teacher unlabelled_paths".split()
+    "eval_frequency report_frequency checkpoint_seconds teacher unlabelled_paths start_from".split()
 )
 
 
@@ -59,6 +59,9 @@ def _changes(earlier: Description, now: Description) -> list[str]:
             changes.append(f"other data ({old or 'no dev set'}, as it was then)")
     if (earlier.teacher and earlier.teacher.digest) != (now.teacher and now.teacher.digest):
         changes.append(f"another teacher or unlabelled text ({earlier.teacher or 'none'})")
+    origins = [d.started_from and d.started_from.digest for d in (earlier, now)]
+    if origins[0] != origins[1]:
+        changes.append(f"another model to start from ({earlier.started_from or 'none'})")
     if earlier.embedder and now.embedder:
         same_embedder = earlier.embedder.matches(now.embedder)
     else:

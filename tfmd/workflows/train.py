@@ -19,6 +19,7 @@ from tfmd.model_folder import Description
 from tfmd.settings import Settings
 from tfmd.workflows.data import Corpus, read_corpus
 from tfmd.workflows.run_folder import claim_folder, prepare_folder
+from tfmd.workflows.starting import Start
 from tfmd.workflows.teaching import Teaching
 
 log = logging.getLogger(__name__)
@@ -32,11 +33,18 @@ def train(
     strict: bool = False,
 ) -> tuple[Description, dict[str, Any]]:
     """Return the model's description, and the `step` and `dev` scores of the weights kept."""
-    settings, folder = experiment.settings, experiment.folder
+    settings = experiment.settings
     corpus = read_corpus(settings.train_path, "train_path", encoding=encoding, strict=strict)
     dev = None
     if settings.eval_path:
         dev = read_corpus(settings.eval_path, "eval_path", encoding=encoding, strict=strict)
+    return train_on(experiment, corpus, dev, restart, encoding)
+
+
+def train_on(
+    experiment: Experiment, corpus: Corpus, dev: Corpus | None, restart: bool, encoding: str | None
+) -> tuple[Description, dict[str, Any]]:
+    settings, folder = experiment.settings, experiment.folder
     for part in filter(None, (corpus, dev)):
         if not any(document.mentions for document in part.documents):
             raise TfmdError(f"{part.path}: has no mentions; give annotated documents")
@@ -50,33 +58,43 @@ def train(
         teaching = Teaching.read(settings, held_out, encoding)
         if teaching.folder.resolve() == folder.resolve():
             raise TfmdError(f"{folder}: cannot be its own teacher; name another model")
+    start = Start.read(settings.start_from) if settings.start_from else None
+    if start and start.folder == folder.resolve():
+        raise TfmdError(f"{folder}: is the model to start from; train into another folder")
     with claim_folder(folder):
-        bert = find_bert(settings.bert_model) if settings.encoder == "bert" else None
-        description = describe_new_model(settings, corpus, dev, bert)
+        bert = find_bert(settings.bert_model) if settings.encoder == "bert" and not start else None
+        if start:
+            description = start.describe(_describe_data(settings, corpus, dev))
+        else:
+            description = describe_new_model(settings, corpus, dev, bert)
         description = teaching.describe(description) if teaching else description
         prepare_folder(folder, description, restart)
         log.info(
             "Training %s on %s with %s", folder, description.trained_on, description.embeddings
         )
-        if lost := count_unreachable(corpus.documents, settings):
+        if lost := count_unreachable(corpus.documents, description.settings):
             log.warning(
                 "%s: %d mentions cross a sentence boundary or are too wide, and are not learnt",
                 corpus.path,
                 lost,
             )
-        return description, _fit(description, corpus, dev, bert, teaching, folder)
+        return description, _fit(description, corpus, dev, start or bert, teaching, folder)
 
 
-def describe_new_model(
-    settings: Settings, corpus: Corpus, dev: Corpus | None, bert: BertFiles | None
-) -> Description:
+def _describe_data(settings: Settings, corpus: Corpus, dev: Corpus | None) -> Description:
     labels = {label for document in corpus.documents for label in document.labels}
-    description = Description(
+    return Description(
         settings,
         labels=sorted(labels) if settings.use_labels else [],
         corpus=corpus.provenance,
         dev_corpus=dev.provenance if dev else None,
     )
+
+
+def describe_new_model(
+    settings: Settings, corpus: Corpus, dev: Corpus | None, bert: BertFiles | None
+) -> Description:
+    description = _describe_data(settings, corpus, dev)
     if bert:
         return replace(description, bert=bert.shape, wordpieces=bert.vocabulary)
     attends = settings.model_heads and settings.scorer == "ffnn"
@@ -106,7 +124,7 @@ def _fit(
     description: Description,
     corpus: Corpus,
     dev: Corpus | None,
-    bert: BertFiles | None,
+    pretrained: Start | BertFiles | None,
     teaching: Teaching | None,
     folder: Path,
 ) -> dict[str, Any]:
@@ -122,8 +140,10 @@ def _fit(
     contextual = vectors(documents + (dev.documents if dev else []))
     featurizer = make_featurizer(description, settings)
     network = build_network(description)
-    if bert:
-        load_pretrained(network.encoder.bert, bert)
+    if isinstance(pretrained, Start):
+        pretrained.fill(network, description.labels)
+    elif pretrained:
+        load_pretrained(network.encoder.bert, pretrained)
     size = sum(weight.shape.num_elements() for weight in network.named_weights().values())
     log.info("%s parameters, on the %s", f"{size:,}", "GPU with XLA" if use_xla() else "CPU")
 
