@@ -4,6 +4,7 @@ import csv
 import json
 import logging
 import shutil
+import tarfile
 from dataclasses import replace
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -184,6 +185,13 @@ def test_brat_marks_cut_tokens_and_survive_windows_line_endings():
     assert (mention.text, mention.start_char) == ("viral", 17)
 
 
+def test_brat_survives_decomposed_accents_and_capital_endings():
+    Path("A.TXT").write_text("Zoe\u0308 met Chloe\u0308.", "utf-8")
+    Path("A.ANN").write_text("T1\tperson 0 3\tZoë\nT2\tperson 8 13\tChloë\n", "utf-8")
+    (document,) = read_documents(".")
+    assert [(m.start_char, m.end_char) for m in document.mentions] == [(0, 4), (9, 15)]
+
+
 def test_annotating_conll_changes_only_its_last_column(tfmd):
     before = "# mine\n" + conll("a long wait ( two hours ) at the dock", {0: "(7", 2: "7)"})
     Path("in.conll").write_text(before)
@@ -261,3 +269,11 @@ def test_every_sample_is_read_and_scores_1_in_every_format(tfmd, shared, caplog)
         for format in COLUMNS + STANDOFF:
             assert tfmd("convert", path, "--to", format, "-o", f"{path.stem}.{format}/").status == 0
             assert tfmd("score", path, f"{path.stem}.{format}", "--json").json["f1"] == 1
+
+
+def test_litbanks_brat_files_are_read_whole(shared):
+    with tarfile.open(shared / "corpora" / "litbank.tar.gz") as archive:
+        for member in filter(lambda m: m.isfile() and "/brat/" in m.name, archive):
+            Path(Path(member.name).name).write_bytes(archive.extractfile(member).read())
+    lines = [line for path in Path().glob("*.ann") for line in path.read_bytes().splitlines()]
+    assert sum(len(document.mentions) for document in read_documents(".")) == len(lines) > 0

@@ -57,9 +57,9 @@ def on_common_tokens(gold: Document, predicted: Document) -> tuple[Document, Doc
         place
         for start, token in zip(gold.token_starts, gold.tokens, strict=True)
         for place, character in zip(count(start), token)
-        for _ in _letters(character)
+        for _ in letters_of(character)
     ]
-    firsts = list(accumulate((len(_letters(token)) for token in predicted.tokens), initial=0))
+    firsts = list(accumulate((len(letters_of(token)) for token in predicted.tokens), initial=0))
     spans = [span for span in _spans(predicted) if firsts[span[0]] < firsts[span[1] + 1]]
     places = [(characters[firsts[a]], characters[firsts[b + 1] - 1] + 1) for a, b in spans]
     gold, placed = place_spans(gold, places)
@@ -69,10 +69,10 @@ def on_common_tokens(gold: Document, predicted: Document) -> tuple[Document, Doc
 
 def letters(document: Document) -> str:
     """What two tokenisations of one text have in common."""
-    return _letters("".join(document.tokens))
+    return letters_of("".join(document.tokens))
 
 
-def _letters(text: str) -> str:
+def letters_of(text: str) -> str:
     return unicodedata.normalize("NFD", "".join(text.split()))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tfmd.corpora.open_corpora import SPLITS, Splits
 from tfmd.formats import write_documents
-from tfmd.formats.folders import find_inputs
+from tfmd.formats.folders import brat_text, find_inputs
 from tfmd.storage import file_digest, read_json, set_aside, value_digest, write_json
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ class Provenance:
 def provenance_of(path: Path) -> Provenance:
     """A file that is not as it was prepared is known by its path alone."""
     files = [Path(file.path) for file in find_inputs([str(path)])]
-    files += [file.with_suffix(".txt") for file in files if file.suffix == ".ann"]
+    files += [brat_text(file) for file in files if file.suffix.lower() == ".ann"]
     digest = file_digest(*files) if all(file.is_file() for file in files) else ""
     if (path.parent / _RECORD).exists():
         record = read_json(path.parent / _RECORD, _REMEDY)

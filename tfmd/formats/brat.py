@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from tfmd.document import Document, Span
 from tfmd.errors import TfmdError
 from tfmd.formats.entities import chains, outermost_first
+from tfmd.formats.folders import brat_text
 from tfmd.formats.sink import Sink
 from tfmd.formats.source import Source
 from tfmd.formats.standoff import NO_LABEL, Mark, QuotedText, annotate, is_coreference
@@ -23,7 +23,7 @@ _UNFIT_FOR_A_TYPE = re.compile(r"[^a-zA-Z0-9_-]")
 
 
 def read(source: Source) -> Iterator[Document]:
-    path = Path(source.name).with_suffix(".txt")
+    path = brat_text(source.name)
     if not path.is_file():
         raise source.error(1, f"brat annotations need their text; put it in {path}")
     text = decode(read_bytes(path), str(path), source.encoding)

@@ -53,7 +53,7 @@ def _from_content(source: Source) -> str | None:
     lines = list(islice((line.strip(" ") for _, line in source.lines if line.strip()), 200))
     if lines and webanno.HEADER.match(lines[0]):
         return "webanno"
-    if source.name.endswith(".ann") or (
+    if source.name.lower().endswith(".ann") or (
         lines and "\t" in lines[0] and brat.TEXT_BOUND.match(lines[0])
     ):
         return "brat"

@@ -39,12 +39,18 @@ def find_inputs(arguments: Sequence[str], output: str = "-") -> list[InputFile]:
         if not found:
             raise TfmdError(f"{argument}: holds no files; name another folder")
         inputs += found
-    texts = {Path(file.path).with_suffix(".txt") for file in inputs if file.name.suffix == ".ann"}
+    texts = {brat_text(file.path) for file in inputs if file.name.suffix.lower() == ".ann"}
     return [
         file
         for file in inputs
         if Path(file.path) not in texts and not (texts and file.name.name in _BRAT_SETTINGS)
     ]
+
+
+def brat_text(annotations: str | Path) -> Path:
+    """The text that an `.ann` file points into."""
+    path, shouted = (Path(annotations).with_suffix(ending) for ending in (".txt", ".TXT"))
+    return shouted if shouted.exists() and not path.exists() else path
 
 
 def _is_hidden(name: str) -> bool:

@@ -1,15 +1,17 @@
 """Annotations that point into a text by character, as annotation tools keep them."""
 
 import re
-from bisect import bisect_left
+import unicodedata
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from tfmd.document import Document, Mention, Span
 from tfmd.errors import TfmdError
 from tfmd.formats.source import Source
-from tfmd.offsets import Utf16, place_spans
+from tfmd.offsets import Utf16, letters_of, place_spans
 
 NO_LABEL = "Mention"
 """The type of a mention without a label, in tools that require one."""
@@ -37,18 +39,25 @@ class QuotedText:
             lambda edge: edge + bisect_left(breaks, edge),  # the text got its \r\n later
             lambda edge: edge - 1,  # its byte order mark was counted
             Utf16(text).character,
+            lambda edge: edge + bisect_right(self._accents, edge),  # it was decomposed later
         ]
+
+    @cached_property
+    def _accents(self) -> list[int]:
+        """How many other characters stand before each combining one."""
+        places = (n for n, character in enumerate(self.text) if unicodedata.combining(character))
+        return [place - earlier for earlier, place in enumerate(places)]
 
     def locate(self, edges: list[int], quoted: str | None) -> list[int]:
         """`edges` are starts and ends by turns. They are recounted only if the quote proves it."""
         if edges != sorted(edges):
             raise TfmdError(f"the offsets {edges} go backwards; put them in order")
-        wanted = "".join((quoted or "").split())
+        wanted = letters_of(quoted or "")
         for counting in self._countings if wanted else self._countings[:1]:
             moved = [counting(edge) for edge in edges]
             covered = "".join(self.text[a:b] for a, b in zip(moved[::2], moved[1::2], strict=True))
             inside = moved[0] >= 0 and moved[-1] <= len(self.text)
-            if inside and wanted in ("", "".join(covered.split())):
+            if inside and wanted in ("", letters_of(covered)):
                 return moved
         there = f"are {self.text[edges[0] : edges[-1]][:40]!r}, not {(quoted or '')[:40]!r}"
         if edges[0] < 0 or edges[-1] > len(self.text):
