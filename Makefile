@@ -1,5 +1,9 @@
 # Each target installs what it needs first.
-.PHONY: test lint check-install
+.PHONY: demo test lint check-install
+
+demo:
+	@python=$$(scripts/environment.sh --light) && "$$python" -m tfmd predict --to text --text \
+		"Ada Byrne sold her bicycle to the owner of the old mill on Friday. He rode it to Galway, where his sister runs a bakery."
 
 test:
 	@python=$$(scripts/environment.sh) && "$$python" -m pytest

@@ -5,14 +5,13 @@ The folder is GUM as published. A library that is not installed is named and pas
 
 import argparse
 import importlib
-import re
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+from gum_text import Paragraphs, read_paragraphs
+
 from tfmd.cli.printing import print_table
-from tfmd.document import Document
-from tfmd.formats import read_documents
 from tfmd.metrics.mentions import Counts
 
 Split = Callable[[str], list[list[str]]]
@@ -49,18 +48,6 @@ def somajo() -> Split:
     return lambda text: [[t.text for t in s] for s in splitter.tokenize_text([text])]
 
 
-def read_dev(folder: Path) -> list[tuple[list[str], Document]]:
-    """Each document's paragraphs, from its `# text` and `# newpar` lines, and its annotation."""
-    listed = (folder / "splits.md").read_text("utf-8").split("## dev")[1].split("## ")[0]
-    documents = []
-    for name in re.findall(r"GUM_(?!reddit)\w+", listed):
-        path = folder / "dep" / f"{name}.conllu"
-        parts = path.read_text("utf-8").split("# newpar\n")
-        paragraphs = (" ".join(re.findall(r"(?m)^# text = (.*)", part)) for part in parts)
-        documents.append((list(filter(None, paragraphs)), read_documents(path)[0]))
-    return documents
-
-
 def places(sentences: list[list[str]]) -> list[tuple[int, int, int]]:
     """Each token's start and end, counting only what is not white space, and its sentence."""
     found, reached = [], 0
@@ -71,7 +58,7 @@ def places(sentences: list[list[str]]) -> list[tuple[int, int, int]]:
     return found
 
 
-def measure(split: Split, corpus: list[tuple[list[str], Document]]) -> list[str]:
+def measure(split: Split, corpus: Paragraphs) -> list[str]:
     began = time.process_time()
     results = [[s for text in paragraphs for s in split(text)] for paragraphs, _ in corpus]
     seconds = time.process_time() - began
@@ -94,7 +81,7 @@ def overlap(gold: set, found: set) -> Counts:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gum", type=Path)
-    corpus = read_dev(parser.parse_args().gum)
+    corpus = read_paragraphs(parser.parse_args().gum, "dev")
     rows = [["", "mentions in reach", "token F1", "sentence F1", "tokens/s"]]
     for make in (ours, syntok, blingfire, spacy, somajo):
         try:

@@ -4,7 +4,6 @@
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 python=$("$root/scripts/environment.sh")
-model=$root/tests/fixtures/export_version_1/litert
 limit_mb=300
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -26,7 +25,10 @@ for package in wheels/*.whl "git+file://$work/source"; do
   rm -rf environment
   "$python" -m venv environment
   environment/bin/python -m pip install --quiet "$package"
-  echo "Ada sold her bicycle." | environment/bin/tfmd predict --model "$model" --ratio 1 -o page.html
+  echo "Ada sold her bicycle." >story.txt
+  found=$(environment/bin/tfmd predict story.txt --to text)
+  [[ $found == "[Ada|person] sold "* ]] || fail "$package: found $found"
+  environment/bin/tfmd predict story.txt -o page.html
   grep -q '"text":"Ada sold her bicycle' page.html || fail "$package: the page lacks the text"
   rm page.html
   refusal=$(environment/bin/tfmd train biaffine_gum 2>&1 || true)

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Prints the path of a Python that has requirements.txt and tfmd, installing them where they are
-# missing: into the active virtual environment, or else into .venv.
+# missing: into the active virtual environment, or else into .venv. With --light, it installs only
+# what prediction needs.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 environment=${VIRTUAL_ENV:-$root/.venv}
@@ -22,8 +23,13 @@ fi
 
 stamp=$environment/tfmd-installed
 wanted=$({ echo "$root"; cat "$root/requirements.txt" "$root/pyproject.toml"; } | cksum)
-if [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ]; then
-  echo "Installing into $environment (about 3.5 GB)" >&2
+packages=(-r "$root/requirements.txt" -e "$root") size="3.5 GB"
+installed=$(cat "$stamp" 2>/dev/null || true)
+if [ "${1:-}" = --light ] && [ "$installed" != "$wanted" ]; then
+  packages=(-c "$root/requirements.txt" -e "$root") size="200 MB" wanted="light $wanted"
+fi
+if [ "$installed" != "$wanted" ]; then
+  echo "Installing into $environment (about $size)" >&2
   # pip would take a package for installed that it was killed in the middle of.
   begun=$environment/tfmd-installing
   [ -f "$begun" ] || touch "$begun"
@@ -33,7 +39,7 @@ if [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ]; then
     fi
   done
   "$python" -m pip --version >/dev/null 2>&1 || "$python" -m ensurepip >&2
-  "$python" -m pip install --no-compile -r "$root/requirements.txt" -e "$root" >&2
+  "$python" -m pip install --no-compile "${packages[@]}" >&2
   echo "$wanted" >"$stamp"
   rm "$begun"
 fi

@@ -23,7 +23,11 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "predict", predict)
     parser.add_argument("files", nargs="*", metavar="FILE", help="or a folder; default: stdin")
     parser.add_argument("--text", metavar="STRING", help="read this instead of files")
-    parser.add_argument("--model", metavar="FOLDER", help="made by tfmd train or tfmd export")
+    parser.add_argument(
+        "--model",
+        metavar="FOLDER",
+        help="from tfmd train, adapt or export; default: the bundled one",
+    )
     add_selection(parser)
     add_input_and_output(parser, "text in a terminal, else jsonlines")
     _add_embeddings(parser)

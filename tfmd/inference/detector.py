@@ -15,6 +15,7 @@ from tfmd.inference.opening import ModelSource, open_model
 
 Input = str | Sequence[Sequence[str]] | Document
 """Text, sentences of tokens, or a document."""
+BUNDLED = Path(__file__).parents[1] / "pretrained" / "english"
 _PART_WORDS = 10_000  # a longer document is scored in parts, so that memory does not grow with it
 
 
@@ -27,17 +28,12 @@ def load(
     embedder: str | None = None,
     word_vectors: str | os.PathLike[str] | None = None,
 ) -> "Detector":
-    """Open a folder that `tfmd train` or `tfmd export` made.
+    """Open the bundled model, or a folder that `tfmd train` or `tfmd export` made.
 
     `mode`, `ratio` and `threshold` replace the selection that the model was trained for.
     `embedder` and `word_vectors` say where its own embeddings now are, should they have moved.
     """
-    if model is None:
-        raise TfmdError(
-            "this release has no bundled model; train one with 'tfmd train biaffine_gum_types', "
-            "and name its folder: --model logs/biaffine_gum_types"
-        )
-    source = ModelSource.of(Path(model), embedder, word_vectors)
+    source = ModelSource.of(BUNDLED if model is None else Path(model), embedder, word_vectors)
     return Detector(source, Selection.choose(source.description.settings, mode, ratio, threshold))
 
 
