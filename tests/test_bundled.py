@@ -60,7 +60,9 @@ def test_a_document_gets_the_same_mentions_among_others(detector):
     for text, among in zip(texts, detector.pipe(texts), strict=True):
         alone = detector(text).mentions
         assert [(m.span, m.label) for m in among.mentions] == [(m.span, m.label) for m in alone]
-        assert [m.score for m in among.mentions] == pytest.approx([m.score for m in alone], abs=1e-3)
+        assert [m.score for m in among.mentions] == pytest.approx(
+            [m.score for m in alone], abs=1e-3
+        )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

@@ -43,6 +43,9 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--calibrate", metavar="FILE", help="make the scores probabilities on these documents"
     )
+    parser.add_argument(
+        "--window", type=int, metavar="TOKENS", help="read longer sentences in windows of this size"
+    )
     _add_embeddings(parser)
     add_reading(parser)
 
@@ -94,7 +97,7 @@ def export(options: Namespace) -> None:
     from tfmd.workflows.export import export as run
 
     held_out = options.calibrate and read_corpus(options.calibrate, "file", **reading(options))
-    moved = {"embedder": options.embedder, "word_vectors": options.word_vectors}
-    run(options.model, options.output, options.to, options.quantize, held_out or None, **moved)
+    chosen = {name: getattr(options, name) for name in ("window", "embedder", "word_vectors")}
+    run(options.model, options.output, options.to, options.quantize, held_out or None, **chosen)
     size = sum(path.stat().st_size for path in options.output.rglob("*") if path.is_file())
     print(f"{options.output}: {options.to}, {size / 1e6:.1f} MB")

@@ -12,6 +12,7 @@ from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.formats.text import from_text, require_unicode
 from tfmd.inference.opening import ModelSource, open_model
+from tfmd.inference.visible import VisibleTokens
 
 Input = str | Sequence[Sequence[str]] | Document
 """Text, sentences of tokens, or a document."""
@@ -68,20 +69,24 @@ class Detector:
         self, texts: Iterable[Input], selection: Selection, progress: Callable[[int], object] | None
     ) -> Iterator[Document]:
         waiting: deque[tuple[Document, int]] = deque()
+        visible: deque[VisibleTokens] = deque()
 
         def parts() -> Iterator[Document]:
             for position, text in enumerate(texts):
                 document = _as_document(text, f"text_{position}" if position else "text")
                 own = _parts(document)
                 waiting.append((document, len(own)))
-                yield from own
+                for part in own:
+                    visible.append(VisibleTokens(part))
+                    yield visible[-1].document
 
         scored: list[Candidates] = []
-        for part, candidates in self._annotator.candidates(parts(), selection.floor):
+        for _, candidates in self._annotator.candidates(parts(), selection.floor):
             document, count = waiting[0]
+            candidates = visible.popleft().among_all(candidates)
             scored.append(candidates.without_crossed() if count > 1 else candidates)
             if progress:
-                progress(part.token_count)
+                progress(candidates.token_count)
             if len(scored) == count:
                 found = self._annotator.decode(document, Candidates.join(scored), selection)
                 waiting.popleft()

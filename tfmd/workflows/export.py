@@ -5,6 +5,7 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+from tfmd.config import with_overrides
 from tfmd.errors import TfmdError
 from tfmd.export_folder import EXPORT, write_export
 from tfmd.inference.loading import load_network
@@ -23,6 +24,7 @@ def export(
     quantized: bool = False,
     calibrate_on: Corpus | None = None,
     *,
+    window: int | None = None,
     embedder: str | None = None,
     word_vectors: str | None = None,
 ) -> None:
@@ -32,6 +34,9 @@ def export(
         raise TfmdError(f"{model}: is an export already; name the folder that tfmd train made")
     if quantized and runtime != "litert":
         raise TfmdError("only LiteRT is quantized; leave out --quantize")
+    if window is not None:
+        settings = with_overrides(source.description.settings, [f"max_sentence_tokens={window}"])
+        source = replace(source, description=replace(source.description, settings=settings))
     occupied = folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
     if occupied and not (folder / EXPORT).exists():
         raise TfmdError(f"{folder}: exists and is no export; name a new folder")
