@@ -63,7 +63,8 @@ def test_every_pair(workspace, tiny_bert, tiny_elmo, encoder, scorer, labels):
     pairs = evaluation.pairs(Selection.choose(experiment.settings))
     assert count_mentions(pairs, evaluation.labelled).f1 == best["dev"]["f1"], "it reloads"
 
-    live, cached = package.load(experiment.folder)(documents[0]).mentions, pairs[0][1].mentions
+    detector = package.load(experiment.folder, embedder=str(tiny_elmo))
+    live, cached = detector(documents[0]).mentions, pairs[0][1].mentions
     assert [(m.span, m.label) for m in live] == [(m.span, m.label) for m in cached], "it predicts"
 
     network = load_network(experiment.folder, description)
