@@ -14,6 +14,7 @@ from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.formats import brat
 from tfmd.formats.catalogue import WRITERS, not_carried, output_format
+from tfmd.formats.folders import brat_text
 from tfmd.formats.sink import Sink, UniqueNames
 from tfmd.storage import atomic_write, remove_abandoned
 
@@ -94,7 +95,7 @@ class Output:
         if annotations.suffix != ".ann":
             raise TfmdError(f"{annotations}: brat needs the ending .ann; or give -o FOLDER/")
         self.require_no_input(str(annotations))
-        path, text = annotations.with_suffix(".txt"), (document.with_text().text or "").encode()
+        path, text = brat_text(annotations), (document.with_text().text or "").encode()
         if not path.exists():
             with atomic_write(path) as stream:
                 stream.write(text)
