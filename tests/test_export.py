@@ -107,3 +107,11 @@ def test_a_saved_models_graph_is_never_loaded(tfmd):
     Path("out/export.json").write_text(json.dumps(record))
     found, wanted = (package.load(m, ratio=1)("Ada sold it") for m in ("out", "logs/pieces"))
     assert found.mentions == wanted.mentions != []
+
+
+def test_an_export_keeps_the_window_that_it_is_given(tfmd):
+    flags = ("logs/pieces", "-o", "out", "--window")
+    assert tfmd("export", *flags, 2).error.startswith("error: max_sentence_tokens cannot be 2")
+    assert tfmd("export", *flags, 4).status == 0
+    found = package.load("out", ratio=2)("Ada sold it to a man in the old mill").mentions
+    assert max(m.end - m.start for m in found) < 4

@@ -2,14 +2,14 @@
 
 import logging
 import shutil
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from tfmd.config import with_overrides
 from tfmd.errors import TfmdError
 from tfmd.export_folder import EXPORT, write_export
 from tfmd.inference.loading import load_network
 from tfmd.inference.opening import ModelSource, open_model
+from tfmd.settings import check_settings
 from tfmd.storage import exclusive, set_aside
 from tfmd.workflows.calibrate import calibrate
 from tfmd.workflows.data import Corpus
@@ -35,7 +35,9 @@ def export(
     if quantized and runtime != "litert":
         raise TfmdError("only LiteRT is quantized; leave out --quantize")
     if window is not None:
-        settings = with_overrides(source.description.settings, [f"max_sentence_tokens={window}"])
+        settings = check_settings(
+            asdict(source.description.settings) | {"max_sentence_tokens": window}
+        )
         source = replace(source, description=replace(source.description, settings=settings))
     occupied = folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
     if occupied and not (folder / EXPORT).exists():
