@@ -3,15 +3,30 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import groupby
-from typing import TypeVar
+from itertools import count, groupby, islice
+from typing import Protocol, TypeVar
 
 import numpy as np
 
 from tfmd.features.rows import Row
+from tfmd.model_folder import Arrays
 
 T = TypeVar("T")
 U = TypeVar("U")
+
+
+class Batches(Protocol):
+    """An endless, seeded sequence that can be entered at any step. `lengths` counts its words."""
+
+    per_epoch: int
+
+    def starting_at(self, step: int) -> Iterator[Arrays]: ...
+
+
+def from_step(epoch: Callable[[int], Sequence[T]], per_epoch: int, step: int) -> Iterator[T]:
+    """Go through the numbered epochs for ever, leaving out the first `step` items."""
+    first, done = divmod(step, per_epoch)
+    return islice((item for number in count(first) for item in epoch(number)), done, None)
 
 
 def by_length(

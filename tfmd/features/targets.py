@@ -2,13 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tfmd.document import Document, Mention
-from tfmd.features.batching import by_document, by_length, prefetched
+from tfmd.features.batching import by_document, by_length, from_step, prefetched
 from tfmd.features.inputs import ContextualVectors, Featurizer, pad_rows
 from tfmd.features.rows import Row, make_rows
 from tfmd.model_folder import Arrays, Description
@@ -66,9 +65,7 @@ class TrainingBatches:
 
     def starting_at(self, step: int) -> Iterator[Arrays]:
         """Yield inputs with `targets`, `[rows, spans]`: 0 is no mention, and -1 no candidate."""
-        epoch, done = divmod(step, self.per_epoch)
-        batches = (rows for number in count(epoch) for rows in self._epoch(number))
-        return prefetched(self._arrays, islice(batches, done, None))
+        return prefetched(self._arrays, from_step(self._epoch, self.per_epoch, step))
 
     def _epoch(self, number: int) -> list[list[Row]]:
         rng = np.random.default_rng([self._settings.seed, number])

@@ -32,9 +32,7 @@ def write_litert(network: SpanNetwork, folder: Path, quantized: bool) -> None:
 
 def _traced(network: SpanNetwork) -> tuple[tf.Module, Any]:
     def serve(**inputs: tf.Tensor) -> Tensors:
-        encoded = network.encoder(inputs)
-        scores = network.scorer(encoded, inputs["spans"])
-        return {"scores": scores, "token_vectors": encoded.tokens}
+        return network.outputs(inputs)
 
     # Only the variables are tracked: saving the Keras layers too would trace each on its own.
     module = tf.Module()

@@ -1,6 +1,9 @@
 """The detector's network: any encoder under any span scorer."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -13,6 +16,7 @@ from tfmd.model_folder import Arrays, Description
 from tfmd.nn.encoders import BertTokenEncoder, BiLstmEncoder, Encoder
 from tfmd.nn.parts import Part, Randomness, Tensors
 from tfmd.nn.scorers import BiaffineScorer, FeedForwardScorer
+from tfmd.settings import Settings
 
 _ENCODERS: dict[str, Callable[..., Encoder]] = {"bilstm": BiLstmEncoder, "bert": BertTokenEncoder}
 _SCORERS: dict[str, Callable[..., Part]] = {"biaffine": BiaffineScorer, "ffnn": FeedForwardScorer}
@@ -23,28 +27,55 @@ def use_xla() -> bool:
     return bool(tf.config.list_physical_devices("GPU"))
 
 
-class SpanNetwork(keras.Model):
-    def __init__(self, encoder: Encoder, scorer: Part, signature: Mapping[str, tf.TensorSpec]):
-        super().__init__(name="span_network")
-        self.encoder = encoder
-        self.scorer = scorer
+class Network(keras.Model):
+    """What the training loop needs. A scorer may learn at a rate of its own."""
+
+    def __init__(
+        self, name: str, encoder: Part | None, scorer: Part, signature: Mapping[str, tf.TensorSpec]
+    ) -> None:
+        super().__init__(name=name)
+        self.encoder: Any = encoder
+        self.scorer: Any = scorer
         self._signature_items = tuple(signature.items())
 
     @property
     def signature(self) -> dict[str, tf.TensorSpec]:
         return dict(self._signature_items)
 
-    def call(self, inputs: Tensors, training: bool = False) -> tf.Tensor:
-        """Return `[rows, spans, classes]`."""
-        encoded = self.encoder(inputs, training=training)
-        return self.scorer(encoded, inputs["spans"], training=training)
+    def target_signature(self, settings: Settings) -> dict[str, tf.TensorSpec]:
+        """What a training batch holds beside the inputs."""
+        return {}
 
     def named_weights(self) -> dict[str, tf.Variable]:
         return {
             f"{part.name}/{name}": weight
             for part in (self.encoder, self.scorer)
+            if part is not None
             for name, weight in part.named_weights().items()
         }
+
+    @abstractmethod
+    def summed_loss(self, batch: Tensors, training: bool) -> tf.Tensor: ...
+
+
+class SpanNetwork(Network):
+    def __init__(self, encoder: Encoder, scorer: Part, signature: Mapping[str, tf.TensorSpec]):
+        super().__init__("span_network", encoder, scorer, signature)
+
+    def call(self, inputs: Tensors, training: bool = False) -> tf.Tensor:
+        """Return `[rows, spans, classes]`."""
+        encoded = self.encoder(inputs, training=training)
+        return self.scorer(encoded, inputs["spans"], training=training)
+
+    def outputs(self, inputs: Tensors) -> Tensors:
+        encoded = self.encoder(inputs)
+        return {"scores": self.scorer(encoded, inputs["spans"]), "token_vectors": encoded.tokens}
+
+    def target_signature(self, settings: Settings) -> dict[str, tf.TensorSpec]:
+        targets = {"targets": tf.TensorSpec([None, None], tf.int32)}
+        if settings.teacher:
+            targets["soft_targets"] = tf.TensorSpec([None, None, None], tf.float32)
+        return targets
 
     def summed_loss(self, batch: Tensors, training: bool) -> tf.Tensor:
         """Cross entropy over all candidates: a sigmoid's for one class, else a softmax's."""
@@ -75,15 +106,17 @@ class ScoringFunction:
     """Arrays in, scores out. It is traced once, for all shapes."""
 
     def __init__(self, network: SpanNetwork, xla: bool) -> None:
-        self.function = tf.function(
-            lambda inputs: network(inputs),
-            input_signature=[network.signature],
-            jit_compile=xla,
-            autograph=False,
+        traced = partial(
+            tf.function, input_signature=[network.signature], jit_compile=xla, autograph=False
         )
+        self.function = traced(lambda inputs: network(inputs))
+        self._outputs = traced(network.outputs)
 
     def __call__(self, inputs: Arrays) -> NDArray[np.float32]:
         return np.asarray(self.function(inputs))
+
+    def outputs(self, inputs: Arrays) -> Arrays:
+        return {name: np.asarray(value) for name, value in self._outputs(inputs).items()}
 
 
 def values_of(variables: Mapping[str, tf.Variable]) -> Arrays:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import tensorflow as tf
 import tf_keras as keras
 
-from tfmd.nn.network import SpanNetwork, assign, values_of
+from tfmd.nn.network import Network, assign, values_of
 from tfmd.nn.parts import Tensors
 from tfmd.settings import Settings
 
@@ -20,14 +20,17 @@ def rate_factor(settings: Settings, step: int, last_step: int) -> float:
 
 
 class Optimisation:
-    def __init__(self, network: SpanNetwork, settings: Settings, xla: bool) -> None:
+    def __init__(self, network: Network, settings: Settings, xla: bool) -> None:
         self._network = network
         self._settings = settings
         self.weights = network.named_weights()
         self._factor = tf.Variable(0.0, trainable=False)
+        rates = {
+            "encoder": settings.learning_rate,
+            "scorer": settings.scorer_learning_rate or settings.learning_rate,
+        }
         self._optimizers = {
-            "encoder": self._optimizer(settings.learning_rate),
-            "scorer": self._optimizer(settings.scorer_learning_rate or settings.learning_rate),
+            group: self._optimizer(rate) for group, rate in rates.items() if self._names_in(group)
         }
         self._averages = {
             name: tf.Variable(weight, trainable=False)
@@ -38,9 +41,7 @@ class Optimisation:
         self._apply({name: tf.zeros_like(weight) for name, weight in self.weights.items()})
         for optimizer in self._optimizers.values():
             optimizer.iterations.assign(0)
-        batch = network.signature | {"targets": tf.TensorSpec([None, None], tf.int32)}
-        if settings.teacher:
-            batch["soft_targets"] = tf.TensorSpec([None, None, None], tf.float32)
+        batch = network.signature | network.target_signature(settings)
         self.step = tf.function(
             self._step,
             input_signature=[batch, tf.TensorSpec([], tf.float32)],
@@ -50,7 +51,7 @@ class Optimisation:
 
     def state(self) -> dict[str, tf.Variable]:
         """Everything that a resumed run needs in order to go on as if never stopped."""
-        state = {"random": self._network.encoder.random.generator.state}
+        state = {"random": self._network.scorer.random.generator.state}
         state |= {f"weights/{name}": weight for name, weight in self.weights.items()}
         state |= {f"averages/{name}": average for name, average in self._averages.items()}
         for group, optimizer in self._optimizers.items():

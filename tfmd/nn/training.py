@@ -12,9 +12,9 @@ import tensorflow as tf
 from tqdm import tqdm
 
 from tfmd.errors import TfmdError
-from tfmd.features.targets import TrainingBatches
+from tfmd.features.batching import Batches
 from tfmd.model_folder import CHECKPOINT, WEIGHTS, read_arrays, read_notes, write_arrays
-from tfmd.nn.network import SpanNetwork, assign, values_of
+from tfmd.nn.network import Network, assign, values_of
 from tfmd.nn.optimisation import Optimisation, rate_factor
 from tfmd.progress import progress_bar
 from tfmd.settings import Settings
@@ -38,6 +38,7 @@ class Progress:
     step: int = 0
     evaluations_without_gain: int = 0
     seconds: float = 0.0
+    finished: bool = False
 
 
 class Trainer:
@@ -45,13 +46,17 @@ class Trainer:
 
     def __init__(
         self,
-        network: SpanNetwork,
+        network: Network,
         settings: Settings,
-        batches: TrainingBatches,
+        batches: Batches,
         validation: Validation | None,
         folder: Path,
         xla: bool,
+        patience_share: float = 0.0,
     ) -> None:
+        """It waits for a gain through `patience_share` of all evaluations, `patience` at least."""
+        self._patience_share = patience_share
+        self._frequency = settings.eval_frequency or batches.per_epoch
         self._settings = settings
         self._batches = batches
         self._validation = validation
@@ -83,10 +88,12 @@ class Trainer:
             self._take_steps(bar)
         board.close()
         if progress.step < self._last_step:
-            log.info("Stopped early: no gain in %d evaluations", self._settings.patience)
+            log.info("Stopped early: no gain in %d evaluations", progress.evaluations_without_gain)
 
     def _finished(self) -> bool:
-        out_of_patience = 0 < self._settings.patience <= self._progress.evaluations_without_gain
+        evaluations = self._progress.step // self._frequency
+        patience = max(self._settings.patience, self._patience_share * evaluations)
+        out_of_patience = 0 < patience <= self._progress.evaluations_without_gain
         return out_of_patience or self._progress.step >= self._last_step
 
     def _take_steps(self, bar: tqdm) -> None:
@@ -112,13 +119,12 @@ class Trainer:
             bar.set_postfix_str(f"loss {mean_loss:.1f}, {speed:,.0f} words/s", refresh=False)
             bar.update()
 
-            frequency = settings.eval_frequency or self._batches.per_epoch
-            evaluating = progress.step % frequency == 0 or progress.step == self._last_step
+            evaluating = progress.step % self._frequency == 0 or progress.step == self._last_step
             if evaluating:
                 self._evaluate()
             if evaluating or time.monotonic() - saved_at >= settings.checkpoint_seconds:
                 progress.seconds += time.monotonic() - saved_at
-                saved_at = time.monotonic()
+                saved_at, progress.finished = time.monotonic(), self._finished()
                 state = values_of(self._optimisation.state())
                 write_arrays(self._folder / CHECKPOINT, state, asdict(progress))
             if evaluating or progress.step % settings.report_frequency == 0:
@@ -134,7 +140,7 @@ class Trainer:
                 self._keep({})
                 return
             scores, measure = self._validation.score(), self._validation.measure
-            gained = scores[measure] > self.best.get("dev", {}).get(measure, -1)
+            gained = scores[measure] > self.best.get("dev", {}).get(measure, -math.inf)
             if gained:
                 self._keep(scores)
         # A run killed between its two writes meets its own best step again.
