@@ -6,16 +6,24 @@ from tfmd.document import Document, Mention
 from tfmd.errors import TfmdError
 
 if TYPE_CHECKING:
-    from tfmd.inference.detector import Detector, load
+    from tfmd.inference.public import Detector, SingletonDetector, load, load_singletons
 
 __version__ = "0.1.0"
-__all__ = ["Detector", "Document", "Mention", "TfmdError", "load"]
+__all__ = [
+    "Detector",
+    "Document",
+    "Mention",
+    "SingletonDetector",
+    "TfmdError",
+    "load",
+    "load_singletons",
+]
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `tfmd --help` and the top-level scripts need no package."""
-    if name not in ("Detector", "load"):
+    if name not in __all__:
         raise AttributeError(f"module 'tfmd' has no attribute '{name}'")
-    from tfmd.inference import detector
+    from tfmd.inference import public
 
-    return getattr(detector, name)
+    return getattr(public, name)

@@ -34,11 +34,7 @@ def load_experiment(
     name: str, config: Path | None = None, overrides: Sequence[str] = ()
 ) -> Experiment:
     """Read `config`, else the working folder's `experiments.conf`, else the package's."""
-    if config is None:
-        config = Path(_FILE_NAME)
-        config = config if config.exists() else PACKAGED
-    lines = split_lines(decode(read_bytes(config), str(config)))
-    blocks = _parse(config, lines)
+    config, lines, blocks = _read(config)
     if name not in blocks:
         raise TfmdError(f"{config}: has no experiment '{name}'; {suggest(name, blocks)}")
     values = dict(blocks[name])
@@ -50,6 +46,10 @@ def load_experiment(
         raise TfmdError(f"{place}: {error}") from None
 
 
+def experiment_names(config: Path | None = None) -> list[str]:
+    return [name for name, block in _read(config)[2].items() if "train_path" in block]
+
+
 def with_overrides(settings: Settings, overrides: Sequence[str]) -> Settings:
     values = asdict(settings)
     for assignment in overrides:
@@ -58,6 +58,14 @@ def with_overrides(settings: Settings, overrides: Sequence[str]) -> Settings:
         return check_settings(values)
     except SettingError as error:
         raise TfmdError(f"--set: {error}") from None
+
+
+def _read(config: Path | None) -> tuple[Path, list[str], dict[str, Mapping[str, Any]]]:
+    if config is None:
+        config = Path(_FILE_NAME)
+        config = config if config.exists() else PACKAGED
+    lines = split_lines(decode(read_bytes(config), str(config)))
+    return config, lines, _parse(config, lines)
 
 
 def _parse(path: Path, lines: list[str]) -> dict[str, Mapping[str, Any]]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 import numpy as np
@@ -25,26 +25,31 @@ class Candidates:
     """The log-odds that the span is a mention."""
     labels: NDArray[np.int32]
     """The likeliest label, counted from 0."""
+    token_vectors: NDArray[np.float16] | None = None
+    """`[tokens, size]`, where they were asked for."""
 
     @classmethod
     def join(cls, parts: Sequence["Candidates"]) -> "Candidates":
         """The candidates of a document that is these parts, one after another."""
         offsets = list(accumulate((part.token_count for part in parts), initial=0))
         placed = list(zip(parts, offsets, strict=False))
+        vectors = [part.token_vectors for part in parts if part.token_vectors is not None]
         return cls(
             offsets[-1],
             np.concatenate([part.starts + offset for part, offset in placed]),
             np.concatenate([part.ends + offset for part, offset in placed]),
             np.concatenate([part.logits for part in parts]),
             np.concatenate([part.labels for part in parts]),
+            np.concatenate(vectors) if vectors else None,
         )
 
     def without_crossed(self) -> "Candidates":
         """Drop what no selection can choose: each span that crosses a better one."""
         # Fewer than two spans per token can nest, so this ratio never cuts.
         kept = np.sort(select(self, Selection("high_recall", ratio=2)))
-        spans = self.starts[kept], self.ends[kept]
-        return Candidates(self.token_count, *spans, self.logits[kept], self.labels[kept])
+        starts, ends = self.starts[kept], self.ends[kept]
+        logits, labels = self.logits[kept], self.labels[kept]
+        return replace(self, starts=starts, ends=ends, logits=logits, labels=labels)
 
     def probabilities(self, chosen: NDArray[np.int64]) -> NDArray[np.float64]:
         return np.exp(-np.logaddexp(0, -self.logits[chosen].astype(np.float64)))

@@ -10,6 +10,7 @@ from tfmd.limits import MAX_NESTING
 
 Span = tuple[int, int]
 """First and last token, counted from 0 over the whole document."""
+SINGLETON_PROBABILITY = "singleton_probability"
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,15 @@ class Mention:
     @property
     def span(self) -> Span:
         return self.start, self.end
+
+    @property
+    def singleton_probability(self) -> float | None:
+        """How likely it is in no chain, where that was asked for."""
+        value: Any = self.extra.get(SINGLETON_PROBABILITY)
+        return float(value) if type(value) in (float, int) and 0 <= value <= 1 else None
+
+    def with_singleton_probability(self, probability: float) -> "Mention":
+        return replace(self, extra=self.extra | {SINGLETON_PROBABILITY: probability})
 
 
 @dataclass(frozen=True)
@@ -127,12 +137,20 @@ class Document:
         starts = list(accumulate((len(token) + 1 for token in self.tokens), initial=0))[:-1]
         return replace(self, text=text, token_starts=starts).with_mentions(self.mentions)
 
+    @property
+    def chains(self) -> list[list[Span]]:
+        """The clusters of more than one span."""
+        return [cluster for cluster in self.clusters if len(set(cluster)) > 1]
+
+    @property
+    def linked_spans(self) -> set[Span]:
+        return set(chain.from_iterable(self.chains))
+
     def without_singletons(self) -> "Document":
         """Return a copy with only the mentions that corefer with another."""
-        chains = [cluster for cluster in self.clusters if len(set(cluster)) > 1]
-        linked = set(chain.from_iterable(chains))
+        linked = self.linked_spans
         mentions = [mention for mention in self.mentions if mention.span in linked]
-        return replace(self, mentions=mentions, clusters=chains)
+        return replace(self, mentions=mentions, clusters=self.chains)
 
     def _repr_html_(self) -> str:
         """How a notebook shows it."""

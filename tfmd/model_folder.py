@@ -15,7 +15,7 @@ from tfmd.corpora.bert_files import BertShape, WordpieceVocabulary
 from tfmd.corpora.embedder import Embedder, VectorSource
 from tfmd.corpora.provenance import Provenance
 from tfmd.errors import TfmdError, first_line
-from tfmd.settings import Settings, check_settings
+from tfmd.settings import DownstreamSettings, Settings, check_settings
 from tfmd.storage import atomic_write, read_json, write_json
 
 FORMAT_VERSION = 1
@@ -69,8 +69,40 @@ class Description:
         names = [str(source) for source in sources if source]
         return ", ".join(dict.fromkeys(names + ["characters"] * bool(self.characters)))
 
+    @property
+    def relied_on(self) -> dict[str, Provenance | None]:
+        """The models that fed its training, each under what a change of it is called."""
+        return {
+            "another teacher or unlabelled text": self.teacher,
+            "another model to start from": self.started_from,
+        }
+
+
+@dataclass(frozen=True)
+class DownstreamDescription(Description):
+    """Of a model that works on mentions, with the other models that its training relied on."""
+
+    mentions_from: Provenance | None = None
+    tokens_from: Provenance | None = None
+    """The detector whose encoder gives its token vectors."""
+
+    @property
+    def trained_on(self) -> str:
+        mentions = f", on the mentions of {self.mentions_from}" if self.mentions_from else ""
+        return super().trained_on + mentions
+
+    @property
+    def embeddings(self) -> str:
+        return f"the encoder of {self.tokens_from}" if self.tokens_from else super().embeddings
+
+    @property
+    def relied_on(self) -> dict[str, Provenance | None]:
+        return {"other mentions": self.mentions_from, "another encoder": self.tokens_from}
+
 
 _PARTS = {
+    "mentions_from": Provenance,
+    "tokens_from": Provenance,
     "corpus": Provenance,
     "dev_corpus": Provenance,
     "teacher": Provenance,
@@ -107,7 +139,8 @@ def parse_description(stored: dict[str, Any], path: Path, remedy: str) -> Descri
     try:
         parts = {key: kind(**stored[key]) for key, kind in _PARTS.items() if stored.get(key)}
         stored["settings"] = check_settings(stored["settings"])
-        return Description(**stored | parts)
+        downstream = isinstance(stored["settings"], DownstreamSettings)
+        return (DownstreamDescription if downstream else Description)(**stored | parts)
     except (KeyError, TypeError, ValueError, TfmdError) as error:
         raise TfmdError(
             f"{path}: is damaged or from a newer release ({first_line(error)}); "

@@ -90,6 +90,43 @@ class Settings:
     checkpoint_seconds: int = 120
 
 
+GOLD, OWN = "gold", "own"
+
+
+@dataclass(frozen=True, kw_only=True)
+class DownstreamSettings(Settings):
+    """Of a model that is given mentions."""
+
+    mention_source: str = GOLD
+    source_mode: Mode = "high_f1"
+    source_ratio: float = 0.0
+    folds: int = 2
+
+    @property
+    def detector(self) -> str:
+        """The folder of the model whose mentions it is given, if there is one."""
+        return "" if self.mention_source in (GOLD, OWN) else self.mention_source
+
+
+@dataclass(frozen=True, kw_only=True)
+class SingletonSettings(DownstreamSettings):
+    """Defaults are the best of Haagsma (2016)."""
+
+    task: str = "singletons"
+    singleton_model: Literal["autoencoder", "context"] = "autoencoder"
+    vector_size: int = 300
+    context_words: int = 1
+    context_mentions: int = 2
+    hidden_size: int = 0
+    autoencoder_learning_rate: float = 0.005
+    autoencoder_epochs: int = 20
+    batch_mentions: int = 32
+    patience_share: float = 0.25
+    token_model: str = ""
+    evidence_words: int = 600
+    singleton_threshold: float = 0.5
+
+
 class SettingError(TfmdError):
     """A bad setting; whoever knows where it was written adds the place."""
 
@@ -112,15 +149,21 @@ _FFNN_SPAN_WIDTH = 30
 _POSITIVE = (
     "filter_size contextualization_size contextualization_layers ffnn_size ffnn_depth "
     "top_span_ratio max_training_sentences batch_words learning_rate decay_rate decay_frequency "
-    "max_gradient_norm max_step report_frequency"
+    "max_gradient_norm max_step report_frequency vector_size autoencoder_learning_rate "
+    "autoencoder_epochs batch_mentions evidence_words"
 )
+_SHARES = "mention_selection_threshold teacher_weight patience_share singleton_threshold"
 _MINIMUM = {"max_sentence_tokens": 4, "max_bert_sent_len": 6}
-TYPES: dict[str, Any] = {field.name: field.type for field in fields(Settings)}
+TASKS: dict[str, type[Settings]] = {"mentions": Settings, "singletons": SingletonSettings}
+TYPES: dict[str, Any] = {f.name: f.type for kind in TASKS.values() for f in fields(kind)}
 
 
 def check_settings(given: Mapping[str, Any]) -> Settings:
     """Turn plain values into settings, or raise `SettingError`."""
     values = dict(given)
+    task = _typed("task", values.pop("task", "mentions"), str)
+    if task not in TASKS:
+        raise SettingError("task", f"task cannot be '{task}'; {suggest(task, TASKS)}")
     model_type = _typed("model_type", values.pop("model_type", "biaffine"), str)
     if model_type not in _MODEL_TYPES:
         remedy = suggest(model_type, _MODEL_TYPES)
@@ -134,11 +177,16 @@ def check_settings(given: Mapping[str, Any]) -> Settings:
             raise SettingError(
                 key, f"'{key}' is no setting; {suggest(key, [*TYPES, 'model_type'])}"
             )
+        if not hasattr(TASKS[task], key):
+            owner = next(name for name, kind in TASKS.items() if hasattr(kind, key))
+            raise SettingError(key, f"{key} needs task = {owner}; set that, or leave {key} out")
         values[key] = _typed(key, value, TYPES[key])
         _check_range(key, values[key])
     if values["scorer"] == "ffnn" and not values.get("max_span_width"):
         values["max_span_width"] = _FFNN_SPAN_WIDTH
-    settings = Settings(**values)
+    settings = TASKS[task](**values)
+    if isinstance(settings, DownstreamSettings):
+        _check_downstream(settings)
     has_input = settings.context_embeddings.path or settings.char_embedding_size
     if settings.encoder == "bilstm" and settings.embedder == "none" and not has_input:
         raise SettingError(
@@ -153,6 +201,29 @@ def check_settings(given: Mapping[str, Any]) -> Settings:
             "unlabelled_words", "unlabelled_words needs a number for each of unlabelled_paths"
         )
     return settings
+
+
+def _check_downstream(settings: DownstreamSettings) -> None:
+    for key in ("teacher", "start_from", "use_labels"):
+        if getattr(settings, key):
+            raise SettingError(key, f"{key} is for mention detectors; leave it out")
+    if settings.folds == 1:
+        raise SettingError("folds", "folds cannot be 1; make it 2 or more, or 0 for none")
+    if not settings.mention_source:
+        raise SettingError("mention_source", "mention_source is empty; write gold or a folder")
+    if settings.source_ratio and settings.source_mode == "high_f1":
+        raise SettingError("source_ratio", "a ratio needs source_mode = high_recall; set that")
+    if isinstance(settings, SingletonSettings):
+        if settings.mention_source == OWN:
+            raise SettingError(
+                "mention_source", "this model finds no mentions; write gold or a detector's folder"
+            )
+        if settings.singleton_model == "autoencoder" and not settings.context_embeddings.path:
+            raise SettingError(
+                "context_embeddings", "the autoencoder reads word vectors; set context_embeddings"
+            )
+        if settings.singleton_model == "context" and settings.embedder == "none":
+            raise SettingError("embedder", "this model reads contextual vectors; name an embedder")
 
 
 def _typed(key: str, value: Any, expected: Any) -> Any:
@@ -201,7 +272,7 @@ def _check_range(key: str, value: Any) -> None:
         return
     elif key.endswith("dropout_rate") or key == "average_decay":
         allowed, wanted = 0 <= value < 1, "at least 0 and below 1"
-    elif key in ("mention_selection_threshold", "teacher_weight"):
+    elif key in _SHARES.split():
         allowed, wanted = 0 <= value <= 1, "from 0 to 1"
     elif key in _POSITIVE.split():
         allowed, wanted = 0 < value < math.inf, "above 0"

@@ -9,7 +9,11 @@ from spacy.tokens import Doc, Span, SpanGroup, Token
 
 import tfmd
 
-_DEFAULTS = {"model": None, "mode": None, "ratio": None, "threshold": None, "spans_key": "mentions"}
+_DEFAULTS = {
+    **dict.fromkeys(("model", "mode", "ratio", "threshold", "drop_singletons")),
+    "spans_key": "mentions",
+    "singletons": False,
+}
 
 
 class MentionComponent:
@@ -32,6 +36,9 @@ class MentionComponent:
                 Span(doc, places[m.start], places[m.end] + 1, m.label or "") for m in found.mentions
             ]
             attrs = {"scores": [mention.score for mention in found.mentions]}
+            probabilities = [mention.singleton_probability for mention in found.mentions]
+            if hasattr(self.detector, "singletons"):
+                attrs["singleton_probabilities"] = probabilities
             doc.spans[self.spans_key] = SpanGroup(
                 doc, name=self.spans_key, attrs=attrs, spans=spans
             )
@@ -47,8 +54,17 @@ def make_component(
     ratio: float | None,
     threshold: float | None,
     spans_key: str,
+    singletons: bool | str = False,
+    drop_singletons: float | None = None,
 ) -> MentionComponent:
-    detector = tfmd.load(model, mode=mode, ratio=ratio, threshold=threshold)
+    detector = tfmd.load(
+        model,
+        mode=mode,
+        ratio=ratio,
+        threshold=threshold,
+        singletons=singletons,
+        drop_singletons=drop_singletons,
+    )
     return MentionComponent(detector, spans_key)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tfmd.errors import TfmdError
 from tfmd.settings import MODES
 
 if TYPE_CHECKING:
@@ -65,13 +66,14 @@ def add_overrides(parser: ArgumentParser) -> None:
     )
 
 
-def add_scoring(parser: ArgumentParser) -> None:
+def add_scoring(parser: ArgumentParser, breakdown: bool = True) -> None:
     parser.add_argument(
         "--no-singletons", action="store_true", help="leave singletons out of the gold mentions"
     )
-    parser.add_argument(
-        "--breakdown", action="store_true", help="add recall by span width and nesting depth"
-    )
+    if breakdown:
+        parser.add_argument(
+            "--breakdown", action="store_true", help="add recall by span width and nesting depth"
+        )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
@@ -79,3 +81,11 @@ def add_selection(parser: ArgumentParser) -> None:
     parser.add_argument("--mode", choices=MODES, help="default: the one that it was trained for")
     parser.add_argument("--ratio", type=float, metavar="R", help="mentions per word")
     parser.add_argument("--threshold", type=float, metavar="B", help="lowest probability kept")
+
+
+def refuse(options: Namespace, names: str, where: str) -> None:
+    """An option that would have no effect is a mistake."""
+    for name in names.split():
+        value = getattr(options, name)
+        if value is not None and value is not False:
+            raise TfmdError(f"--{name.replace('_', '-')} does not apply {where}; leave it out")

@@ -1,7 +1,10 @@
-"""`tfmd convert` and `tfmd score`."""
+"""`tfmd convert`, `tfmd score` and `tfmd compare`."""
 
-from argparse import Namespace
+import json
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tfmd.cli.arguments import (
     Commands,
@@ -10,9 +13,13 @@ from tfmd.cli.arguments import (
     add_reading,
     add_scoring,
     reading,
+    refuse,
 )
-from tfmd.cli.printing import print_report
+from tfmd.cli.printing import describe_difference, print_report, print_singleton_report, print_table
 from tfmd.errors import TfmdError
+
+if TYPE_CHECKING:
+    from tfmd.metrics.mentions import Pair
 
 
 def add_commands(commands: Commands) -> None:
@@ -24,11 +31,37 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "score", score)
     parser.add_argument("gold", metavar="GOLD")
     parser.add_argument("predicted", metavar="PREDICTED")
-    parser.add_argument("--from", dest="source_format", metavar="FORMAT", help="of both files")
-    parser.add_argument("--labels", action="store_true", help="labels must be right too")
+    _add_measuring(parser)
+    parser.add_argument(
+        "--singleton-probabilities", action="store_true", help="score those instead of the spans"
+    )
     parser.add_argument("--html", metavar="PAGE", help="show hits, misses and false alarms")
     add_scoring(parser)
     add_reading(parser)
+
+    parser = add_command(commands, "compare", compare)
+    for name in ("gold", "a", "b"):
+        parser.add_argument(name, metavar=name.upper())
+    parser.add_argument(
+        "--measure",
+        help="f1 (the default), recall or precision; singleton_accuracy, singleton_f1 and so on",
+    )
+    parser.add_argument("--samples", type=int, default=10_000, metavar="N", help="default: 10000")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+    _add_measuring(parser)
+    add_scoring(parser, breakdown=False)
+    add_reading(parser)
+
+
+def _add_measuring(parser: ArgumentParser) -> None:
+    parser.add_argument("--from", dest="source_format", metavar="FORMAT", help="of all the files")
+    parser.add_argument("--labels", action="store_true", help="labels must be right too")
+    parser.add_argument(
+        "--threshold",
+        type=float,
+        metavar="P",
+        help="a singleton's lowest probability; default: 0.5",
+    )
 
 
 def convert(options: Namespace) -> None:
@@ -48,16 +81,71 @@ def convert(options: Namespace) -> None:
 
 def score(options: Namespace) -> None:
     """Score one file's mentions against another's."""
-    from tfmd.formats import read_documents, write_documents
-    from tfmd.metrics.pairing import pair_documents
+    from tfmd.formats import write_documents
     from tfmd.metrics.report import score_report, with_gold
+    from tfmd.metrics.singletons import Judged, singleton_report
 
-    paths = options.gold, options.predicted
-    gold, predicted = (read_documents(p, options.source_format, **reading(options)) for p in paths)
-    if options.labels and not any(document.labels for document in gold):
-        raise TfmdError(f"{options.gold}: has no labels; leave out --labels")
-    pairs = pair_documents(gold, predicted, *paths)
+    if options.singleton_probabilities:
+        refuse(options, "labels no_singletons breakdown html", "to singleton probabilities")
+        pairs = _pairs(options, options.predicted, probabilities=True)
+        print_singleton_report(
+            singleton_report(Judged.of(pairs), _threshold(options)), options.json
+        )
+        return
+    refuse(options, "threshold", "without --singleton-probabilities")
+    pairs = _pairs(options, options.predicted)
     report = score_report(pairs, options.labels, not options.no_singletons, options.breakdown)
     if options.html:
         write_documents(with_gold(pairs, report["singletons"]), options.html, "html")
     print_report(report, options.json)
+
+
+def compare(options: Namespace) -> None:
+    """Test whether two systems' scores differ by more than chance."""
+    from tfmd.metrics import significance
+    from tfmd.metrics.measures import Options, find_measure
+
+    name = options.measure or "f1"
+    measure, probabilities = find_measure(name), name.startswith("singleton_")
+    refuse(options, "labels no_singletons" if probabilities else "threshold", f"to {name}")
+    if options.samples < 1 or options.seed < 0:
+        raise TfmdError("--samples must be 1 or more, and --seed 0 or more; mend that")
+    chosen = Options(options.labels, not options.no_singletons, _threshold(options))
+    a, b = (
+        measure.counts(_pairs(options, p, probabilities), chosen) for p in (options.a, options.b)
+    )
+    if not len(a):
+        raise TfmdError(f"{options.gold}: holds no documents; name the gold file")
+    result = asdict(significance.compare(a, b, measure.score, options.samples, options.seed))
+    if options.json:
+        print(json.dumps({"measure": name, **result}))
+        return
+    systems = [[f"{s.upper()}: {getattr(options, s)}", f"{100 * result[s]:.2f}"] for s in "ab"]
+    print_table([["", name], *systems])
+    print(f"\nA - B: {describe_difference(result)}")
+    print(f"Documents: {result['documents']:,}. Samples: {result['samples']:,}.")
+
+
+def _threshold(options: Namespace) -> float:
+    threshold = 0.5 if options.threshold is None else float(options.threshold)
+    if not 0 <= threshold <= 1:
+        raise TfmdError(f"the threshold cannot be {threshold}; make it from 0 to 1")
+    return threshold
+
+
+def _pairs(options: Namespace, predicted_path: str, probabilities: bool = False) -> list["Pair"]:
+    from tfmd.formats import read_documents
+    from tfmd.metrics.pairing import pair_documents
+    from tfmd.metrics.singletons import require_probabilities
+
+    paths = options.gold, predicted_path
+    gold, predicted = (read_documents(p, options.source_format, **reading(options)) for p in paths)
+    if options.labels and not any(document.labels for document in gold):
+        raise TfmdError(f"{options.gold}: has no labels; leave out --labels")
+    if probabilities:
+        require_probabilities(predicted, predicted_path)
+        if not any(document.chains for document in gold):
+            raise TfmdError(
+                f"{options.gold}: has no chains to tell singletons by; name gold chains"
+            )
+    return pair_documents(gold, predicted, *paths)

@@ -14,8 +14,8 @@ from tfmd.cli.arguments import (
     add_selection,
     reading,
 )
-from tfmd.cli.printing import print_report, print_table
-from tfmd.errors import TfmdError
+from tfmd.cli.evaluate_command import evaluate
+from tfmd.cli.printing import print_table
 
 if TYPE_CHECKING:
     from tfmd.model_folder import Description
@@ -66,10 +66,11 @@ def add_commands(commands: Commands) -> None:
 def train(options: Namespace) -> None:
     """Train an experiment's model, or go on where an earlier run stopped."""
     from tfmd.config import load_experiment
-    from tfmd.workflows.train import train as run
+    from tfmd.workflows.tasks import train_task
 
     experiment = load_experiment(options.experiment, options.config, options.set)
-    print_trained(experiment.folder, *run(experiment, restart=options.restart, **reading(options)))
+    trained = train_task(experiment, options.config, restart=options.restart, **reading(options))
+    print_trained(experiment.folder, *trained)
 
 
 def adapt(options: Namespace) -> None:
@@ -86,40 +87,6 @@ def print_trained(folder: Path, description: "Description", best: dict[str, Any]
     if best["dev"]:
         scores = ", ".join(f"{name} {100 * value:.2f}" for name, value in best["dev"].items())
         print(f"{description.dev_corpus}: {scores}")
-
-
-def evaluate(options: Namespace) -> None:
-    """Print a trained model's recall, precision and F1."""
-    from tfmd.config import load_experiment
-    from tfmd.decoding import Selection
-    from tfmd.formats import output_format, write_documents
-    from tfmd.metrics.report import score_report, with_gold
-    from tfmd.workflows import curves
-    from tfmd.workflows.evaluate import evaluate as run
-
-    experiment = load_experiment(options.experiment, options.config, options.set)
-    settings = experiment.settings
-    selection = Selection.choose(settings, options.mode, options.ratio, options.threshold)
-    if options.plot:
-        curves.picture_format(options.plot)
-    format = output_format(options.output)
-    if options.output:
-        inputs = (options.data, settings.train_path, settings.eval_path, settings.test_path)
-        if Path(options.output).resolve() in [Path(path).resolve() for path in inputs if path]:
-            raise TfmdError(f"{options.output}: holds the gold mentions; write to another file")
-    singletons = settings.score_singletons and not options.no_singletons
-
-    evaluation = run(experiment, options.split, options.data, **reading(options))
-    pairs = evaluation.pairs(selection)
-    report = score_report(pairs, evaluation.labelled, singletons, options.breakdown)
-    report |= {"experiment": experiment.name, **evaluation.context, "selection": str(selection)}
-    if options.output:
-        write_documents(with_gold(pairs, singletons), options.output, format)
-    if options.plot:
-        title = f"{experiment.name} on {report['corpus']}\n{report['embeddings']}"
-        curves.draw_curves(curves.measure_curves(evaluation, singletons), title, options.plot)
-    if options.output != "-":
-        print_report(report, options.json)
 
 
 def reproduce(options: Namespace) -> None:

@@ -1,9 +1,12 @@
 """`tfmd predict` and `tfmd export`."""
 
+import logging
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tfmd.cli.arguments import (
     Commands,
@@ -12,9 +15,15 @@ from tfmd.cli.arguments import (
     add_reading,
     add_selection,
     reading,
+    refuse,
 )
 from tfmd.document import Document
 from tfmd.errors import TfmdError
+
+if TYPE_CHECKING:
+    from tfmd.workflows.files import Process
+
+log = logging.getLogger(__name__)
 
 _SLIDER_FLOOR = 0.05  # a page holds mentions down to this score, for its slider to bring in
 
@@ -29,6 +38,21 @@ def add_commands(commands: Commands) -> None:
         help="from tfmd train, adapt or export; default: the bundled one",
     )
     add_selection(parser)
+    parser.add_argument(
+        "--singletons", action="store_true", help="give each mention a singleton_probability"
+    )
+    parser.add_argument(
+        "--singleton-model", metavar="FOLDER", help="from tfmd train; default: the bundled one"
+    )
+    parser.add_argument(
+        "--drop-singletons",
+        type=float,
+        metavar="P",
+        help="leave out mentions from this probability",
+    )
+    parser.add_argument(
+        "--given-mentions", action="store_true", help="work on the input's mentions, and find none"
+    )
     add_input_and_output(parser, "text in a terminal, else jsonlines")
     _add_embeddings(parser)
     add_reading(parser)
@@ -63,7 +87,6 @@ def predict(options: Namespace) -> None:
     from tfmd.formats.folders import InputFile, find_inputs
     from tfmd.formats.output import Output
     from tfmd.formats.text import from_text
-    from tfmd.inference.detector import load
     from tfmd.workflows.files import FileRun, output_paths
 
     if options.files and options.text is not None:
@@ -81,14 +104,51 @@ def predict(options: Namespace) -> None:
             file.path, options.source_format, **reading(options), otherwise="text"
         )
 
-    names = ("mode", "ratio", "threshold", "embedder", "word_vectors")
-    detector = load(options.model, **{name: getattr(options, name) for name in names})
-    page = {}
-    if format == "html":
-        page["threshold"] = threshold = detector.selection.threshold
-        detector.selection = replace(detector.selection, threshold=min(threshold, _SLIDER_FLOOR))
+    process, page = (_on_given(options), {}) if options.given_mentions else _finder(options, format)
     output = Output(format, [Path(file.path) for file in inputs], **page)
-    FileRun(inputs, read, detector.pipe).write(output, output_paths(inputs, options.output, output))
+    FileRun(inputs, read, process).write(output, output_paths(inputs, options.output, output))
+
+
+def _finder(options: Namespace, format: str) -> tuple["Process", dict[str, float]]:
+    """Return what finds the mentions, and the page's options."""
+    from tfmd.inference.public import load
+
+    names = ("mode", "ratio", "threshold", "embedder", "word_vectors", "drop_singletons")
+    chosen = {name: getattr(options, name) for name in names}
+    detector = load(
+        options.model, singletons=options.singleton_model or options.singletons, **chosen
+    )
+    if format != "html":
+        return detector.pipe, {}
+    threshold = detector.selection.threshold
+    detector.selection = replace(detector.selection, threshold=min(threshold, _SLIDER_FLOOR))
+    return detector.pipe, {"threshold": threshold}
+
+
+def _on_given(options: Namespace) -> "Process":
+    from tfmd.inference.public import check_drop, load_singletons
+    from tfmd.inference.singletons import without_likely_singletons
+
+    refuse(options, "text model mode ratio threshold", "with --given-mentions")
+    if not (options.singletons or options.singleton_model or options.drop_singletons is not None):
+        raise TfmdError("--given-mentions leaves nothing to predict; add --singletons")
+    check_drop(options.drop_singletons)
+    moved = {"embedder": options.embedder, "word_vectors": options.word_vectors}
+    model = load_singletons(options.singleton_model, **moved)
+
+    def process(documents: Iterable[Document], done: Callable[[int], object]) -> Iterator[Document]:
+        for document in model.pipe(map(_noted_if_bare, documents), done):
+            yield without_likely_singletons(document, options.drop_singletons)
+
+    return process
+
+
+def _noted_if_bare(document: Document) -> Document:
+    if not document.mentions:
+        log.warning(
+            "'%s' has no mentions; leave out --given-mentions to find some", document.doc_key
+        )
+    return document
 
 
 def export(options: Namespace) -> None:

@@ -11,6 +11,7 @@ _CONTEXT = {
     "trained_on": "Trained on",
     "embeddings": "Embeddings",
     "corpus": "Scored on",
+    "mentions_from": "Mentions",
     "selection": "Mode",
 }
 
@@ -19,13 +20,7 @@ def print_report(report: dict[str, Any], as_json: bool) -> None:
     if as_json:
         print(json.dumps(report))
         return
-    context = [(title, report[key]) for key, title in _CONTEXT.items() if key in report]
-    if not report["singletons"]:
-        context.append(("Gold", "without singletons"))
-    for title, value in context:
-        print(f"{title + ':':<12}{value}")
-    if context:
-        print()
+    _print_context(report, [] if report["singletons"] else [("Gold", "without singletons")])
     if "labels" in report:
         totals = [("All labels", report), ("Spans alone", report["spans"])]
         _print_scores("", [*report["labels"].items(), *totals])
@@ -35,6 +30,48 @@ def print_report(report: dict[str, Any], as_json: bool) -> None:
         if bands:
             print()
             _print_scores(axis.capitalize(), list(bands.items()))
+
+
+def print_singleton_report(report: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(report))
+        return
+    _print_context(report, [])
+    rows = [(f"Singleton from {report['threshold']:g}", report)]
+    if strict := report["high_precision"]:
+        rows.append((f"From {strict['threshold']:.3f}, for 90% precision", strict))
+    rows.append(("Baseline: all but pronouns", report["baseline"]))
+    for place, sides in report.get("unknown_words", {}).items():
+        rows.append((f"Unknown word in the {place}", sides["with"]))
+        rows.append((f"None in the {place}", sides["without"]))
+    keys = ("accuracy", "precision", "recall", "f1")
+    table = [["", *(key.capitalize() for key in keys), "Mentions"]]
+    for name, row in rows:
+        cells = (f"{100 * row[key]:.2f}" if row["mentions"] else "-" for key in keys)
+        table.append([name, *cells, str(row["mentions"])])
+    print_table(table)
+    print(f"\nThe majority class is {100 * report['majority']:.2f}% of the mentions.")
+    if not strict:
+        print("No threshold gives 90% precision.")
+    if comparison := report.get("against_baseline"):
+        print(f"Accuracy against the baseline: {describe_difference(comparison)}")
+
+
+def describe_difference(comparison: dict[str, Any]) -> str:
+    low, high = (100 * edge for edge in comparison["interval"])
+    return (
+        f"{100 * comparison['difference']:+.2f} (95%: {low:+.2f} to {high:+.2f}); "
+        f"p = {comparison['bootstrap_p']:.4f} by paired bootstrap, "
+        f"{comparison['randomisation_p']:.4f} by approximate randomisation"
+    )
+
+
+def _print_context(report: dict[str, Any], more: list[tuple[str, str]]) -> None:
+    context = [(title, report[key]) for key, title in _CONTEXT.items() if key in report] + more
+    for title, value in context:
+        print(f"{title + ':':<12}{value}")
+    if context:
+        print()
 
 
 def print_table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:

@@ -30,6 +30,12 @@ class Row:
         start, end = start - self.offset, end - self.offset
         return start >= 0 and end < len(self.tokens) and start + end in self.owned
 
+    @property
+    def owned_tokens(self) -> slice:
+        """Those of its tokens that are more central in no other window."""
+        first, stop = (-(-edge // 2) for edge in (self.owned.start, self.owned.stop))
+        return slice(max(0, first), min(stop, len(self.tokens)))
+
 
 def make_rows(documents: Sequence[Document], max_tokens: int) -> list[Row]:
     """Windows overlap by half or more, and each span goes to the one where it is most central."""

@@ -53,6 +53,12 @@ class WordVectors:
             found = self._database.execute(query, [word.encode()]).fetchone()
         return np.frombuffer(found[0], np.float32) if found else None
 
+    def blocks(self) -> Iterator[NDArray[np.float32]]:
+        """Yield all the vectors, as `[words, size]`."""
+        rows = self._database.execute("SELECT vector FROM vectors")
+        while block := rows.fetchmany(_REMEMBERED_WORDS):
+            yield np.stack([np.frombuffer(vector, np.float32) for (vector,) in block])
+
     def _unit_vector(self, word: str) -> NDArray[np.float32]:
         """The vector at length 1, or zeros for an unknown word."""
         vector = self.get(word)

@@ -50,7 +50,7 @@ READERS: dict[str, Callable[[Source], Iterator[Document]]] = {
     "webanno": webanno.read,
     "labelstudio": labelstudio.read,
 }
-_ALL_BUT_JSON = "columns other stale "
+_ALL_BUT_JSON = "columns other singletons stale "
 WRITERS = {
     "text": Writable(marked.write, ".txt"),
     "html": Writable(html.write, ".html"),
@@ -72,17 +72,23 @@ _BY_ENDING = {".iob2": "iob", ".bio": "iob", ".htm": "html", ".xml": "genia"} | 
 
 
 def _chains(document: Document) -> int:
-    return sum(len(set(cluster)) > 1 for cluster in document.clusters)
+    return len(document.chains)
+
+
+def _singleton_probabilities(document: Document) -> int:
+    return sum(mention.singleton_probability is not None for mention in document.mentions)
 
 
 def _other_keys(document: Document, format: str) -> int:
     kept = {"speakers", "data"} if format == "labelstudio" else {"speakers"}
-    return len(document.extra.keys() - kept) + sum(len(m.extra) for m in document.mentions)
+    of_mentions = sum(len(mention.extra) for mention in document.mentions)
+    return len(document.extra.keys() - kept) + of_mentions - _singleton_probabilities(document)
 
 
 _HELD: dict[str, tuple[str, Callable[[Document, str], int]]] = {
     "labels": ("labels", lambda d, _: sum(m.label is not None for m in d.mentions)),
     "scores": ("scores", lambda d, _: sum(m.score is not None for m in d.mentions)),
+    "singletons": ("singleton probabilities", lambda d, _: _singleton_probabilities(d)),
     "chains": ("chains", lambda d, _: _chains(d) * has_own_chains(d)),
     "stale": ("chains of the input's mentions", lambda d, _: _chains(d) * (not has_own_chains(d))),
     "text": ("documents' spacing and offsets", lambda d, _: d.text is not None),

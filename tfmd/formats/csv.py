@@ -5,8 +5,9 @@ import csv
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
+from itertools import tee
 
-from tfmd.document import Document
+from tfmd.document import SINGLETON_PROBABILITY, Document
 from tfmd.formats.entities import entity_numbers
 from tfmd.formats.sink import Sink
 
@@ -18,7 +19,11 @@ _CONTEXT_TOKENS = 8
 def write(documents: Iterable[Document], sink: Sink) -> None:
     sink.stream.write(codecs.BOM_UTF8)  # without it, Excel takes the file for Windows-1252
     rows = csv.writer(codecs.getwriter("utf-8")(sink.stream))
-    rows.writerow(_HEADER.split())
+    ahead, documents = tee(documents)
+    first = next((mention for document in ahead for mention in document.mentions), None)
+    del ahead  # or it would keep every document
+    singletons = first is not None and first.singleton_probability is not None
+    rows.writerow(_HEADER.split() + [SINGLETON_PROBABILITY] * singletons)
     for document in documents:
         tokens, starts = document.tokens, document.sentence_starts
         entities = entity_numbers(document, sink)
@@ -37,7 +42,9 @@ def write(documents: Iterable[Document], sink: Sink) -> None:
                 before,
                 after,
             )
-            rows.writerow(map(_inert, row))
+            probability = m.singleton_probability
+            sink.lost["singleton probabilities"] += probability is not None and not singletons
+            rows.writerow([*map(_inert, row), *[probability] * singletons])
 
 
 def _inert(cell: object) -> object:

@@ -10,7 +10,7 @@ from importlib.resources import files
 from itertools import pairwise
 from typing import Any
 
-from tfmd.document import Document, Mention
+from tfmd.document import Document
 from tfmd.formats.sink import Sink
 
 _PARAGRAPH_END = re.compile(r"(?:\r\n|\r(?!\n)|\n)\s*[\r\n]")
@@ -45,7 +45,10 @@ def frame(document: Document) -> str:
 
 
 def _blocks(document: Document) -> Iterator[dict[str, Any]]:
-    """Cut the text between mentions. A mark is `[start, end, score, label, gold labels]`."""
+    """Cut the text between mentions.
+
+    A mark is `[start, end, score, label, gold labels]`, and perhaps an object with more.
+    """
     text = document.text or ""
     marks = sorted(_marks(document), key=lambda mark: (mark[0], -mark[1]))
     cuts = _cuts(document, marks)
@@ -64,14 +67,16 @@ def _marks(document: Document) -> Iterator[list[Any]]:
         gold.setdefault((mention.start_char, mention.end_char), []).append(mention.label or "")
     for mention in document.mentions:
         place = mention.start_char, mention.end_char
-        yield [*place, _score(mention), mention.label or "", gold.pop(place, None)]
+        mark = [*place, _cut(mention.score), mention.label or "", gold.pop(place, None)]
+        known = {"singleton": _cut(mention.singleton_probability)}
+        more = {key: value for key, value in known.items() if value is not None}
+        yield [*mark, more] if more else mark
     for place, labels in gold.items():
         yield [*place, -1, "", labels]
 
 
-def _score(mention: Mention) -> float | None:
+def _cut(score: float | None) -> float | None:
     """Cut, not rounded, so that it stays on its side of any threshold that the slider has."""
-    score = mention.score
     return None if score is None or not 0 <= score <= 1 else int(score * 1000) / 1000
 
 

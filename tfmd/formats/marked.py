@@ -36,6 +36,8 @@ def _pieces(document: Document, terminal: bool, coloured: bool) -> Iterator[str]
         assert mention.start_char is not None and mention.end_char is not None
         open_ends = [end for end in open_ends if end >= mention.start]
         label = f"|{shown(mention.label)}" if mention.label else ""
+        if mention.singleton_probability is not None:
+            label += f"|singleton {mention.singleton_probability:.2f}"
         openings[mention.start_char].append(mark("[", len(open_ends)))
         closings[mention.end_char].insert(0, mark(f"{label}]", len(open_ends)))
         open_ends.append(mention.end)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +13,12 @@ from tfmd.decoding import Candidates, Selection, mention_logits, select
 from tfmd.document import Document, Mention
 from tfmd.features.batching import by_length, prefetched
 from tfmd.features.inputs import ContextualVectors, Featurizer
+from tfmd.features.projection import Projection
 from tfmd.features.rows import Row, make_rows
 from tfmd.model_folder import Arrays, Description
 
 VectorsFor = Callable[[Sequence[Document]], ContextualVectors | None]
-_Columns = tuple[NDArray[Any], ...]  # starts, ends, logits and labels
+_Columns = tuple[NDArray[Any], ...]  # starts, ends, logits, labels and perhaps token vectors
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Annotator:
     score: Callable[[Arrays], NDArray[np.float32]]
     vectors_for: VectorsFor
     pace: Pace = Pace()
+    token_projection: Projection | None = None
+    """With one, candidates carry their tokens' vectors, which `score.outputs` must give."""
 
     def annotate(self, documents: Iterable[Document], selection: Selection) -> Iterator[Document]:
         """Yield a copy of each document whose `mentions` are the predicted ones."""
@@ -73,6 +76,8 @@ class Annotator:
         for batch in prefetched(score_rows, groups, self.pace.batches_at_once):
             scored |= batch
         nothing = tuple(np.zeros(0, kind) for kind in (np.int32, np.int32, np.float32, np.int32))
+        if self.token_projection:
+            nothing += (np.zeros((0, self.token_projection.size), np.float16),)
         parts = [[nothing] for _ in documents]
         for row in rows:
             parts[row.document].append(scored.pop(row))
@@ -83,7 +88,9 @@ class Annotator:
         self, contextual: ContextualVectors | None, floor: float, rows: list[Row]
     ) -> dict[Row, _Columns]:
         batch = self.featurizer.batch(rows, contextual)
-        logits, labels = mention_logits(self.score(batch.inputs))
+        projection, score = self.token_projection, cast(Any, self.score)
+        outputs = score.outputs(batch.inputs) if projection else {"scores": score(batch.inputs)}
+        logits, labels = mention_logits(outputs["scores"])
         if line := self.description.calibration:
             logits = logits * np.float32(line.scale) + np.float32(line.shift)
         scored: dict[Row, _Columns] = {}
@@ -91,6 +98,8 @@ class Annotator:
             kept = batch.candidates[index] & (logits[index] >= floor)
             spans = batch.inputs["spans"][kept] + row.offset
             scored[row] = spans[:, 0], spans[:, 1], logits[index][kept], labels[index][kept]
+            if projection:
+                scored[row] += (projection(outputs["token_vectors"][index, row.owned_tokens]),)
         return scored
 
 

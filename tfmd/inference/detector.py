@@ -16,6 +16,7 @@ from tfmd.inference.visible import VisibleTokens
 
 Input = str | Sequence[Sequence[str]] | Document
 """Text, sentences of tokens, or a document."""
+Progress = Callable[[int], object] | None
 BUNDLED = Path(__file__).parents[1] / "pretrained" / "english"
 _PART_WORDS = 10_000  # a longer document is scored in parts, so that memory does not grow with it
 
@@ -29,11 +30,7 @@ def load(
     embedder: str | None = None,
     word_vectors: str | os.PathLike[str] | None = None,
 ) -> "Detector":
-    """Open the bundled model, or a folder that `tfmd train` or `tfmd export` made.
-
-    `mode`, `ratio` and `threshold` replace the selection that the model was trained for.
-    `embedder` and `word_vectors` say where its own embeddings now are, should they have moved.
-    """
+    """Open a mention detector alone. `tfmd.load` takes the same arguments, and more."""
     source = ModelSource.of(BUNDLED if model is None else Path(model), embedder, word_vectors)
     return Detector(source, Selection.choose(source.description.settings, mode, ratio, threshold))
 
@@ -54,45 +51,58 @@ class Detector:
         (document,) = self.pipe([text])
         return document
 
-    def pipe(
-        self, texts: Iterable[Input], progress: Callable[[int], object] | None = None
-    ) -> Iterator[Document]:
+    def pipe(self, texts: Iterable[Input], progress: Progress = None) -> Iterator[Document]:
         """Yield a document per input, in order, reading some thousand words ahead.
 
         `progress` is called with the number of words done since its last call.
         """
-        if isinstance(texts, str):
-            raise TfmdError("pipe takes a list of texts; for one text, call the detector itself")
-        return self._pipe(texts, self.selection, progress)
+        require_several(texts)
+        selection = self.selection
+        scored = self._scored(texts, selection.floor, progress)
+        return (self._decoded(document, candidates, selection) for document, candidates in scored)
 
-    def _pipe(
-        self, texts: Iterable[Input], selection: Selection, progress: Callable[[int], object] | None
-    ) -> Iterator[Document]:
+    def _decoded(
+        self, document: Document, candidates: Candidates, selection: Selection
+    ) -> Document:
+        found = self._annotator.decode(document, candidates, selection)
+        annotated = [mention for mention in document.mentions if mention.score is None]
+        return replace(found, gold=annotated or document.gold)
+
+    def _scored(
+        self, texts: Iterable[Input], floor: float, progress: Progress
+    ) -> Iterator[tuple[Document, Candidates]]:
         waiting: deque[tuple[Document, int]] = deque()
         visible: deque[VisibleTokens] = deque()
 
         def parts() -> Iterator[Document]:
-            for position, text in enumerate(texts):
-                document = _as_document(text, f"text_{position}" if position else "text")
-                own = _parts(document)
+            for document in as_documents(texts):
+                own = cut_into_parts(document)
                 waiting.append((document, len(own)))
                 for part in own:
                     visible.append(VisibleTokens(part))
                     yield visible[-1].document
 
         scored: list[Candidates] = []
-        for _, candidates in self._annotator.candidates(parts(), selection.floor):
+        for _, candidates in self._annotator.candidates(parts(), floor):
             document, count = waiting[0]
             candidates = visible.popleft().among_all(candidates)
             scored.append(candidates.without_crossed() if count > 1 else candidates)
             if progress:
                 progress(candidates.token_count)
             if len(scored) == count:
-                found = self._annotator.decode(document, Candidates.join(scored), selection)
                 waiting.popleft()
-                scored = []
-                annotated = [mention for mention in document.mentions if mention.score is None]
-                yield replace(found, gold=annotated or document.gold)
+                whole, scored = Candidates.join(scored), []
+                yield document, whole
+
+
+def require_several(texts: Iterable[Input]) -> None:
+    if isinstance(texts, str):
+        raise TfmdError("pipe takes a list of texts; for one text, call the detector itself")
+
+
+def as_documents(texts: Iterable[Input]) -> Iterator[Document]:
+    for position, text in enumerate(texts):
+        yield _as_document(text, f"text_{position}" if position else "text")
 
 
 def _as_document(text: Input, key: str) -> Document:
@@ -112,11 +122,11 @@ def _as_document(text: Input, key: str) -> Document:
     )
 
 
-def _parts(document: Document) -> list[Document]:
+def cut_into_parts(document: Document, words: int = 0) -> list[Document]:
     """Cut between sentences, which no span crosses, so that the selection stays the same."""
     parts, size = [Document(document.doc_key, [])], 0
     for sentence in document.sentences:
-        if size >= _PART_WORDS:
+        if size >= (words or _PART_WORDS):
             parts.append(Document(document.doc_key, []))
             size = 0
         parts[-1].sentences.append(sentence)

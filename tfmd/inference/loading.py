@@ -39,7 +39,13 @@ def describe_model(folder: Path, settings: Settings) -> Description:
     raise TfmdError(f"{folder}: {state}; run: python train.py {folder.name}")
 
 
+def require_detector(folder: Path, description: Description) -> None:
+    if task := getattr(description.settings, "task", None):
+        raise TfmdError(f"{folder}: is a model for {task}; name a mention detector here")
+
+
 def load_network(folder: Path, description: Description) -> "SpanNetwork":
+    require_detector(folder, description)
     from tfmd.nn.dali_md import read_checkpoint
     from tfmd.nn.network import assign, build_network
 
@@ -74,7 +80,7 @@ def open_word_vectors(description: Description, settings: Settings) -> dict[str,
         "context_vectors": (description.context_vectors, settings.context_embeddings),
         "head_vectors": (description.head_vectors, settings.head_embeddings),
     }
-    return {name: _reopen(source, now) for name, (source, now) in wanted.items() if source}
+    return {name: reopen_vectors(source, now) for name, (source, now) in wanted.items() if source}
 
 
 def cached_vectors(description: Description, cache_path: str, hint: str) -> VectorsFor:
@@ -103,7 +109,7 @@ def identify_vectors(file: VectorFile) -> VectorSource | None:
     return VectorSource(name, str(path.resolve()), table.fingerprint, table.size)
 
 
-def _reopen(source: VectorSource, now: VectorFile) -> WordVectors:
+def reopen_vectors(source: VectorSource, now: VectorFile) -> WordVectors:
     chosen = read_choices().word_vectors
     for place in (source.path, chosen.path if chosen and now.path == "auto" else now.path):
         path = Path(place).expanduser()

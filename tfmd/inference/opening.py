@@ -48,9 +48,10 @@ class ModelSource:
 
 
 def open_model(source: ModelSource) -> Annotator:
+    loading.require_detector(source.folder, source.description)
     description, moved = source.description, VectorFile(source.word_vectors)
     now = Settings(context_embeddings=moved, head_embeddings=moved)
-    vectors = _computed_vectors(source)
+    vectors = computed_vectors(source)
     if source.runtime != "litert":
         from tfmd.nn.export import read_saved_model
 
@@ -75,7 +76,7 @@ def _settings_of(folder: Path) -> Settings:
     return load_experiment(folder.resolve().name).settings
 
 
-def _computed_vectors(source: ModelSource) -> VectorsFor:
+def computed_vectors(source: ModelSource) -> VectorsFor:
     wanted = source.description.embedder
     if wanted is None:
         return lambda documents: None

@@ -23,4 +23,10 @@ class VisibleTokens:
     def among_all(self, candidates: Candidates) -> Candidates:
         """Number the spans of `document` as the whole does."""
         starts, ends = self._places[candidates.starts], self._places[candidates.ends]
-        return replace(candidates, token_count=self._count, starts=starts, ends=ends)
+        vectors = candidates.token_vectors
+        if vectors is not None and len(vectors) < self._count:
+            vectors = np.zeros((self._count, vectors.shape[1]), vectors.dtype)
+            vectors[self._places] = candidates.token_vectors
+        return replace(
+            candidates, token_count=self._count, starts=starts, ends=ends, token_vectors=vectors
+        )

@@ -8,6 +8,7 @@ from tfmd.corpora.provenance import Provenance, provenance_of
 from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.formats import read_documents
+from tfmd.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,31 @@ class Corpus:
                         f"{self.path}: '{mention.text[:40]}' in '{document.doc_key}' has no label; "
                         "label every mention, or set use_labels = false"
                     )
+
+    def require_chains(self) -> None:
+        if not any(document.chains for document in self.documents):
+            raise TfmdError(f"{self.path}: has no coreference chains; give a corpus with some")
+
+
+def read_splits(
+    settings: Settings, *, encoding: str | None = None, strict: bool = False
+) -> tuple[Corpus, Corpus | None]:
+    """The training corpus, and the dev corpus if there is one."""
+    corpus = read_corpus(settings.train_path, "train_path", encoding=encoding, strict=strict)
+    if not settings.eval_path:
+        return corpus, None
+    return corpus, read_corpus(settings.eval_path, "eval_path", encoding=encoding, strict=strict)
+
+
+def read_scored(
+    settings: Settings, split: str, data: str | None, encoding: str | None, strict: bool
+) -> tuple[Corpus, str]:
+    """`data`, or else the `dev` or `test` split, with the feature cache that serves it."""
+    setting = "eval_path" if split == "dev" else "test_path"
+    corpus = read_corpus(
+        data or getattr(settings, setting), setting, encoding=encoding, strict=strict
+    )
+    return corpus, settings.lm_path if split == "dev" else settings.test_lm_path or settings.lm_path
 
 
 def read_corpus(

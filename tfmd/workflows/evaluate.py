@@ -16,7 +16,7 @@ from tfmd.inference.loading import (
 )
 from tfmd.metrics.mentions import Pair
 from tfmd.progress import progress_bar
-from tfmd.workflows.data import Corpus, read_corpus
+from tfmd.workflows.data import Corpus, read_scored
 
 log = logging.getLogger(__name__)
 
@@ -63,11 +63,7 @@ def evaluate(
     """Run the model on `data`, or else on the experiment's `dev` or `test` split."""
     settings = experiment.settings
     description = describe_model(experiment.folder, settings)
-    setting = "eval_path" if split == "dev" else "test_path"
-    corpus = read_corpus(
-        data or getattr(settings, setting), setting, encoding=encoding, strict=strict
-    )
-    cache_path = settings.lm_path if split == "dev" else settings.test_lm_path or settings.lm_path
+    corpus, cache_path = read_scored(settings, split, data, encoding, strict)
     vectors = cached_vectors(description, cache_path, settings.embedder)
     featurizer = make_featurizer(description, settings)
     network = load_network(experiment.folder, description)

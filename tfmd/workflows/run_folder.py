@@ -7,7 +7,14 @@ from pathlib import Path
 
 from tfmd.errors import TfmdError
 from tfmd.inference.loading import holds_dali_md_model
-from tfmd.model_folder import CHECKPOINT, WEIGHTS, Description, read_description, write_description
+from tfmd.model_folder import (
+    CHECKPOINT,
+    WEIGHTS,
+    Description,
+    read_description,
+    read_notes,
+    write_description,
+)
 from tfmd.storage import exclusive, remove_partial_files, set_aside
 
 log = logging.getLogger(__name__)
@@ -16,7 +23,8 @@ log = logging.getLogger(__name__)
 _FREE_SETTINGS = frozenset(
     "train_path eval_path test_path log_root lm_path test_lm_path embedder lm_size lm_layers "  # noqa: SIM905
     "context_embeddings head_embeddings char_vocab_path max_step max_epochs patience "
-    "eval_frequency report_frequency checkpoint_seconds teacher unlabelled_paths start_from".split()
+    "eval_frequency report_frequency checkpoint_seconds teacher unlabelled_paths start_from "
+    "patience_share token_model".split()
 )
 
 
@@ -25,9 +33,22 @@ def claim_folder(folder: Path) -> AbstractContextManager[None]:
     return exclusive(folder.with_name(f".{folder.name}.lock"), refusal)
 
 
-def prepare_folder(folder: Path, description: Description, restart: bool) -> None:
-    """Leave `folder` ready to resume or to start in, with its description written."""
-    begun = (folder / CHECKPOINT).exists() or (folder / WEIGHTS).exists()
+def is_finished(folder: Path) -> bool:
+    """Whether it holds a model that is not known to have been stopped on the way."""
+    if (folder / CHECKPOINT).exists():
+        return bool(read_notes(folder / CHECKPOINT).get("finished", True))
+    return (folder / WEIGHTS).exists() or holds_dali_md_model(folder)
+
+
+def prepare_folder(
+    folder: Path, description: Description, restart: bool, first_stage: str = ""
+) -> None:
+    """Leave `folder` ready to resume or to start in, with its description written.
+
+    `first_stage` is the folder within it of a network that is trained before the main one.
+    """
+    stages = (folder, folder / first_stage)
+    begun = any((stage / name).exists() for stage in stages for name in (CHECKPOINT, WEIGHTS))
     if restart and (begun or holds_dali_md_model(folder)):
         _set_aside(folder)
     elif holds_dali_md_model(folder):
@@ -49,6 +70,8 @@ def prepare_folder(folder: Path, description: Description, restart: bool) -> Non
 
 def _changes(earlier: Description, now: Description) -> list[str]:
     before, after = asdict(earlier.settings), asdict(now.settings)
+    if type(earlier.settings) is not type(now.settings):
+        return [f"task = {before.get('task', 'mentions')}"]
     changes = [
         f"{key} = {before[key]}, not {after[key]}"
         for key in before
@@ -57,11 +80,10 @@ def _changes(earlier: Description, now: Description) -> list[str]:
     for old, new in ((earlier.corpus, now.corpus), (earlier.dev_corpus, now.dev_corpus)):
         if (old and old.digest) != (new and new.digest):
             changes.append(f"other data ({old or 'no dev set'}, as it was then)")
-    if (earlier.teacher and earlier.teacher.digest) != (now.teacher and now.teacher.digest):
-        changes.append(f"another teacher or unlabelled text ({earlier.teacher or 'none'})")
-    origins = [d.started_from and d.started_from.digest for d in (earlier, now)]
-    if origins[0] != origins[1]:
-        changes.append(f"another model to start from ({earlier.started_from or 'none'})")
+    for change, old in earlier.relied_on.items():
+        new = now.relied_on.get(change)
+        if (old and old.digest) != (new and new.digest):
+            changes.append(f"{change} ({old or 'none'})")
     if earlier.embedder and now.embedder:
         same_embedder = earlier.embedder.matches(now.embedder)
     else:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tfmd.corpora.provenance import Provenance
 from tfmd.errors import TfmdError
-from tfmd.inference.loading import load_network, weights_file
+from tfmd.inference.loading import load_network, require_detector, weights_file
 from tfmd.inference.opening import ModelSource
 from tfmd.model_folder import Description
 from tfmd.storage import file_digest
@@ -37,6 +37,7 @@ class Start:
                 f"{folder}: is an export, which cannot be trained; name the folder that it was "
                 "exported from, or start from a pretrained encoder"
             )
+        require_detector(source.folder, source.description)
         return cls(source.folder, source.description)
 
     def describe(self, new: Description) -> Description:

@@ -17,7 +17,7 @@ from tfmd.inference.loading import cached_vectors, identify_vectors, make_annota
 from tfmd.metrics.mentions import count_mentions
 from tfmd.model_folder import Description
 from tfmd.settings import Settings
-from tfmd.workflows.data import Corpus, read_corpus
+from tfmd.workflows.data import Corpus, read_corpus, read_splits
 from tfmd.workflows.run_folder import claim_folder, prepare_folder
 from tfmd.workflows.starting import Start
 from tfmd.workflows.teaching import Teaching
@@ -33,11 +33,7 @@ def train(
     strict: bool = False,
 ) -> tuple[Description, dict[str, Any]]:
     """Return the model's description, and the `step` and `dev` scores of the weights kept."""
-    settings = experiment.settings
-    corpus = read_corpus(settings.train_path, "train_path", encoding=encoding, strict=strict)
-    dev = None
-    if settings.eval_path:
-        dev = read_corpus(settings.eval_path, "eval_path", encoding=encoding, strict=strict)
+    corpus, dev = read_splits(experiment.settings, encoding=encoding, strict=strict)
     return train_on(experiment, corpus, dev, restart, encoding)
 
 
@@ -101,14 +97,14 @@ def describe_new_model(
     characters = {character for d in corpus.documents for character in "".join(d.tokens)}
     return replace(
         description,
-        embedder=_embedder(settings, corpus.documents + (dev.documents if dev else [])),
+        embedder=checked_embedder(settings, corpus.documents + (dev.documents if dev else [])),
         context_vectors=identify_vectors(settings.context_embeddings),
         head_vectors=identify_vectors(settings.head_embeddings) if attends else None,
         characters=sorted(characters) if settings.char_embedding_size else [],
     )
 
 
-def _embedder(settings: Settings, documents: list[Document]) -> Embedder | None:
+def checked_embedder(settings: Settings, documents: list[Document]) -> Embedder | None:
     if settings.embedder == "none":
         return None
     embedder = choose_embedder(settings.embedder, Path(settings.lm_path).expanduser(), documents)

@@ -1,0 +1,63 @@
+"""Whether two systems differ by more than chance. Documents are what is swapped and drawn."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+SAMPLES = 10_000
+Score = Callable[[NDArray[Any]], NDArray[Any]]
+"""Counts that are summed over documents, `[..., counts]`, to a score, `[...]`."""
+_TIE = 1e-12  # sums in another order differ by rounding
+_CELLS_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Both p-values are two-sided."""
+
+    a: float
+    b: float
+    difference: float
+    interval: tuple[float, float]
+    """Holds 95% of the bootstrap's differences."""
+    bootstrap_p: float
+    randomisation_p: float
+    documents: int
+    samples: int
+
+
+def compare(
+    a: NDArray[Any], b: NDArray[Any], score: Score, samples: int = SAMPLES, seed: int = 0
+) -> Comparison:
+    """Paired bootstrap (Koehn 2004) and approximate randomisation (Yeh 2000).
+
+    `a` and `b` are `[documents, counts]`.
+    """
+    rng, documents = np.random.default_rng(seed), len(a)
+    total_a, total_b = a.sum(axis=0), b.sum(axis=0)
+    observed = float(score(total_a) - score(total_b))
+    drawn, shuffled = [], []
+    block = 1 + _CELLS_AT_ONCE // documents
+    for size in np.diff([*range(0, samples, block), samples]):
+        uses = rng.multinomial(documents, np.full(documents, 1 / documents), size)
+        drawn.append(score(uses @ a) - score(uses @ b))
+        moved = rng.integers(2, size=(size, documents)) @ (b - a)
+        shuffled.append(score(total_a + moved) - score(total_b - moved))
+    differences = np.concatenate(drawn)
+    reversals = min(np.sum(differences <= _TIE), np.sum(differences >= -_TIE))
+    as_large = np.sum(np.abs(np.concatenate(shuffled)) >= abs(observed) - _TIE)
+    low, high = np.quantile(differences, [0.025, 0.975]).tolist()
+    return Comparison(
+        float(score(total_a)),
+        float(score(total_b)),
+        observed,
+        (low, high),
+        # One document is drawn every time, which shows nothing about chance.
+        min(1.0, 2 * float(reversals + 1) / (samples + 1)) if documents > 1 else 1.0,
+        float(as_large + 1) / (samples + 1),
+        documents,
+        samples,
+    )
