@@ -123,9 +123,19 @@ def mention_logits(scores: NDArray[np.float32]) -> tuple[NDArray[np.float32], ND
 
 def select(candidates: Candidates, selection: Selection) -> NDArray[np.int64]:
     """Return the chosen candidates' indices, best first; none crosses a better one."""
+    room = room_for(selection.ratio, candidates.token_count)
+    return best_without_crossing(candidates, room, selection.floor)
+
+
+def room_for(ratio: float, tokens: int) -> int:
+    return math.floor(ratio * tokens + 1e-9)  # 0.29 * 100 is just below 29
+
+
+def best_without_crossing(
+    candidates: Candidates, room: int, floor: float = -math.inf
+) -> NDArray[np.int64]:
     count = candidates.token_count
-    room = math.floor(selection.ratio * count + 1e-9)  # 0.29 * 100 is just below 29
-    eligible = np.flatnonzero(candidates.logits >= selection.floor)
+    eligible = np.flatnonzero(candidates.logits >= floor)
     ranked = eligible[np.argsort(-candidates.logits[eligible], kind="stable")]
     latest_end = [-1] * count  # of the chosen spans that start at each token
     earliest_start = [count] * count  # of those that end there

@@ -7,10 +7,10 @@ PRONOUNS = frozenset(
     "herself it its itself we us our ours ourselves they them their theirs themselves".split()
 )
 DEFINITES = frozenset("the this that these those such both".split()) | PRONOUNS  # noqa: SIM905
-_ARTICLES = frozenset("a an the this that these those 's ’s ' ’".split())  # noqa: SIM905
+ARTICLES = frozenset("a an the this that these those 's ’s ' ’".split())  # noqa: SIM905
 _AFTER_THE_HEAD = frozenset(
     "of in on at to for from with by about as that which who whom whose where when between like "  # noqa: SIM905
-    "among over under into through during without against near called , ( [ : ; – — 's ’s".split()
+    "among over under into through during without against near called , ( [ : ; – —".split()
 )
 
 
@@ -18,13 +18,14 @@ def is_pronoun(words: Sequence[str]) -> bool:
     return len(words) == 1 and words[0] != "US" and words[0].lower() in PRONOUNS
 
 
+def follows_a_head(word: str) -> bool:
+    return word.lower() in _AFTER_THE_HEAD
+
+
 def head_index(words: Sequence[str]) -> int:
-    """The last word before any preposition, relative clause or aside."""
-    for index, word in enumerate(words[1:]):
-        possessor = word in ("'s", "’s") and index + 2 < len(words)
-        if word.lower() in _AFTER_THE_HEAD and not possessor:
-            return index
-    return len(words) - 1
+    """The last word before any preposition, relative clause, aside or possessive ending."""
+    last = len(words) - 1 - (len(words) > 1 and words[-1] in ("'s", "’s"))
+    return next((index for index, word in enumerate(words[1:]) if follows_a_head(word)), last)
 
 
 def is_name(words: Sequence[str], starts_sentence: bool = False) -> bool:
@@ -43,4 +44,4 @@ def stem(word: str) -> str:
 def wording(words: Sequence[str]) -> str:
     """What two mentions share if they differ only in case, articles and a possessive ending."""
     lowered = [word.lower() for word in words]
-    return " ".join([word for word in lowered if word not in _ARTICLES] or lowered)
+    return " ".join([word for word in lowered if word not in ARTICLES] or lowered)

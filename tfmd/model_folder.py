@@ -15,7 +15,7 @@ from tfmd.corpora.bert_files import BertShape, WordpieceVocabulary
 from tfmd.corpora.embedder import Embedder, VectorSource
 from tfmd.corpora.provenance import Provenance
 from tfmd.errors import TfmdError, first_line
-from tfmd.settings import DownstreamSettings, Settings, check_settings
+from tfmd.settings import CorefSettings, Settings, SingletonSettings, check_settings
 from tfmd.storage import atomic_write, read_json, write_json
 
 FORMAT_VERSION = 1
@@ -100,7 +100,27 @@ class DownstreamDescription(Description):
         return {"other mentions": self.mentions_from, "another encoder": self.tokens_from}
 
 
+@dataclass(frozen=True)
+class ResolverDescription(DownstreamDescription):
+    singletons_from: Provenance | None = None
+    genres: list[str] = field(default_factory=list)
+
+    @property
+    def trained_on(self) -> str:
+        features = f", with features from {self.singletons_from}" if self.singletons_from else ""
+        return super().trained_on + features
+
+    @property
+    def relied_on(self) -> dict[str, Provenance | None]:
+        return super().relied_on | {"other singleton probabilities": self.singletons_from}
+
+
+_KINDS: dict[type[Settings], type[Description]] = {
+    SingletonSettings: DownstreamDescription,
+    CorefSettings: ResolverDescription,
+}
 _PARTS = {
+    "singletons_from": Provenance,
     "mentions_from": Provenance,
     "tokens_from": Provenance,
     "corpus": Provenance,
@@ -139,8 +159,7 @@ def parse_description(stored: dict[str, Any], path: Path, remedy: str) -> Descri
     try:
         parts = {key: kind(**stored[key]) for key, kind in _PARTS.items() if stored.get(key)}
         stored["settings"] = check_settings(stored["settings"])
-        downstream = isinstance(stored["settings"], DownstreamSettings)
-        return (DownstreamDescription if downstream else Description)(**stored | parts)
+        return _KINDS.get(type(stored["settings"]), Description)(**stored | parts)
     except (KeyError, TypeError, ValueError, TfmdError) as error:
         raise TfmdError(
             f"{path}: is damaged or from a newer release ({first_line(error)}); "

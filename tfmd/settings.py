@@ -1,6 +1,7 @@
 """An experiment's settings, typed and checked. docs/experiments.md explains each."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Literal, get_args, get_origin
@@ -127,6 +128,40 @@ class SingletonSettings(DownstreamSettings):
     singleton_threshold: float = 0.5
 
 
+SINGLETON_FEATURES = ("probability", "mentions", "pairs")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorefSettings(DownstreamSettings):
+    """Names are e2e-coref's wherever it has the setting, and defaults are Lee et al.'s (2018)."""
+
+    task: str = "coreference"
+    mention_source: str = OWN
+    select_mentions: bool = False
+    max_top_antecedents: int = 50
+    coarse_to_fine: bool = True
+    coref_depth: int = 2
+    use_metadata: bool = True
+    genre_pattern: str = "^[a-z]{2}(?=/)|(?<=^GUM_)[a-z]+"
+    span_size: int = 0
+    match_features: bool = False
+    mention_loss_weight: float = 0.0
+    passage_words: int = 3000
+    remembered_spans: int = 1000
+    singleton_source: str = ""
+    singleton_filter: Literal["none", "mentions", "pairs"] = "none"
+    filter_names: bool = True
+    singleton_features: tuple[str, ...] = ()
+    likely_singleton_below: float = 0.15
+    likely_coreferential_above: float = 0.8
+
+    @property
+    def singletons(self) -> str:
+        """The folder of the singleton model, if it is used."""
+        used = self.singleton_features or self.singleton_filter != "none"
+        return self.singleton_source if used else ""
+
+
 class SettingError(TfmdError):
     """A bad setting; whoever knows where it was written adds the place."""
 
@@ -150,11 +185,19 @@ _POSITIVE = (
     "filter_size contextualization_size contextualization_layers ffnn_size ffnn_depth "
     "top_span_ratio max_training_sentences batch_words learning_rate decay_rate decay_frequency "
     "max_gradient_norm max_step report_frequency vector_size autoencoder_learning_rate "
-    "autoencoder_epochs batch_mentions evidence_words"
+    "autoencoder_epochs batch_mentions evidence_words max_top_antecedents coref_depth "
+    "passage_words"
 )
-_SHARES = "mention_selection_threshold teacher_weight patience_share singleton_threshold"
+_SHARES = (
+    "mention_selection_threshold teacher_weight patience_share singleton_threshold "
+    "likely_singleton_below likely_coreferential_above"
+)
 _MINIMUM = {"max_sentence_tokens": 4, "max_bert_sent_len": 6}
-TASKS: dict[str, type[Settings]] = {"mentions": Settings, "singletons": SingletonSettings}
+TASKS: dict[str, type[Settings]] = {
+    "mentions": Settings,
+    "singletons": SingletonSettings,
+    "coreference": CorefSettings,
+}
 TYPES: dict[str, Any] = {f.name: f.type for kind in TASKS.values() for f in fields(kind)}
 
 
@@ -214,16 +257,41 @@ def _check_downstream(settings: DownstreamSettings) -> None:
     if settings.source_ratio and settings.source_mode == "high_f1":
         raise SettingError("source_ratio", "a ratio needs source_mode = high_recall; set that")
     if isinstance(settings, SingletonSettings):
-        if settings.mention_source == OWN:
-            raise SettingError(
-                "mention_source", "this model finds no mentions; write gold or a detector's folder"
-            )
-        if settings.singleton_model == "autoencoder" and not settings.context_embeddings.path:
+        _check_singletons(settings)
+    elif isinstance(settings, CorefSettings):
+        _check_coreference(settings)
+
+
+def _check_singletons(settings: SingletonSettings) -> None:
+    if settings.mention_source == OWN:
+        raise SettingError(
+            "mention_source", "this model finds no mentions; write gold or a detector's folder"
+        )
+    if settings.singleton_model == "autoencoder":
+        if not settings.context_embeddings.path:
             raise SettingError(
                 "context_embeddings", "the autoencoder reads word vectors; set context_embeddings"
             )
-        if settings.singleton_model == "context" and settings.embedder == "none":
-            raise SettingError("embedder", "this model reads contextual vectors; name an embedder")
+    elif settings.embedder == "none" and not settings.token_model:
+        raise SettingError("embedder", "this model reads contextual vectors; name an embedder")
+
+
+def _check_coreference(settings: CorefSettings) -> None:
+    if settings.scorer != "ffnn":
+        raise SettingError("scorer", "the resolver builds on LEE MD's spans; set scorer = ffnn")
+    for feature in set(settings.singleton_features) - set(SINGLETON_FEATURES):
+        remedy = suggest(feature, SINGLETON_FEATURES)
+        raise SettingError("singleton_features", f"'{feature}' is no singleton feature; {remedy}")
+    if settings.singleton_features or settings.singleton_filter != "none":
+        key = "singleton_features" if settings.singleton_features else "singleton_filter"
+        if settings.mention_source == OWN:
+            raise SettingError(key, f"{key} needs given mentions; set mention_source")
+        if not settings.singleton_source:
+            raise SettingError(key, f"{key} needs a singleton model; set singleton_source")
+    try:
+        re.compile(settings.genre_pattern)
+    except re.error as error:
+        raise SettingError("genre_pattern", f"genre_pattern: {error}; mend it") from None
 
 
 def _typed(key: str, value: Any, expected: Any) -> Any:
@@ -258,7 +326,7 @@ def _typed(key: str, value: Any, expected: Any) -> Any:
         bool: "true or false",
         str: "text in quotes",
         VectorFile: "{ path = FILE, size = N }",
-        tuple[str, ...]: "a list of paths in quotes",
+        tuple[str, ...]: f"a list of {'paths' if 'path' in key else 'names'} in quotes",
     }.get(expected, "a list of whole numbers")
     raise SettingError(key, f"{key} cannot be {value!r}; write {wanted}")
 

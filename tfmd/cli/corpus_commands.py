@@ -1,6 +1,7 @@
 """`tfmd convert`, `tfmd score` and `tfmd compare`."""
 
 import json
+import logging
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
@@ -20,6 +21,8 @@ from tfmd.errors import TfmdError
 
 if TYPE_CHECKING:
     from tfmd.metrics.mentions import Pair
+
+log = logging.getLogger(__name__)
 
 
 def add_commands(commands: Commands) -> None:
@@ -44,7 +47,8 @@ def add_commands(commands: Commands) -> None:
         parser.add_argument(name, metavar=name.upper())
     parser.add_argument(
         "--measure",
-        help="f1 (the default), recall or precision; singleton_accuracy, singleton_f1 and so on",
+        help="f1 (the default), recall or precision; singleton_accuracy, singleton_f1; conll_f1 "
+        "(the default with --coref), muc_f1, b_cubed_recall, ceaf_e_precision and so on",
     )
     parser.add_argument("--samples", type=int, default=10_000, metavar="N", help="default: 10000")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
@@ -55,6 +59,7 @@ def add_commands(commands: Commands) -> None:
 
 def _add_measuring(parser: ArgumentParser) -> None:
     parser.add_argument("--from", dest="source_format", metavar="FORMAT", help="of all the files")
+    parser.add_argument("--coref", action="store_true", help="score the clusters")
     parser.add_argument("--labels", action="store_true", help="labels must be right too")
     parser.add_argument(
         "--threshold",
@@ -82,19 +87,21 @@ def convert(options: Namespace) -> None:
 def score(options: Namespace) -> None:
     """Score one file's mentions against another's."""
     from tfmd.formats import write_documents
-    from tfmd.metrics.report import score_report, with_gold
+    from tfmd.metrics.report import coreference_report, score_report, with_gold
     from tfmd.metrics.singletons import Judged, singleton_report
 
     if options.singleton_probabilities:
-        refuse(options, "labels no_singletons breakdown html", "to singleton probabilities")
+        refuse(options, "labels no_singletons breakdown html coref", "to singleton probabilities")
         pairs = _pairs(options, options.predicted, probabilities=True)
         print_singleton_report(
             singleton_report(Judged.of(pairs), _threshold(options)), options.json
         )
         return
     refuse(options, "threshold", "without --singleton-probabilities")
-    pairs = _pairs(options, options.predicted)
+    pairs = _pairs(options, options.predicted, chains=options.coref)
     report = score_report(pairs, options.labels, not options.no_singletons, options.breakdown)
+    if options.coref:
+        report |= coreference_report(pairs, not options.no_singletons)
     if options.html:
         write_documents(with_gold(pairs, report["singletons"]), options.html, "html")
     print_report(report, options.json)
@@ -103,16 +110,19 @@ def score(options: Namespace) -> None:
 def compare(options: Namespace) -> None:
     """Test whether two systems' scores differ by more than chance."""
     from tfmd.metrics import significance
-    from tfmd.metrics.measures import Options, find_measure
+    from tfmd.metrics.measures import COREFERENCE_MEASURES, Options, find_measure
 
-    name = options.measure or "f1"
+    name = options.measure or ("conll_f1" if options.coref else "f1")
     measure, probabilities = find_measure(name), name.startswith("singleton_")
     refuse(options, "labels no_singletons" if probabilities else "threshold", f"to {name}")
+    chains = name in COREFERENCE_MEASURES
+    refuse(options, "labels" if chains else "coref", f"to {name}")
     if options.samples < 1 or options.seed < 0:
         raise TfmdError("--samples must be 1 or more, and --seed 0 or more; mend that")
     chosen = Options(options.labels, not options.no_singletons, _threshold(options))
     a, b = (
-        measure.counts(_pairs(options, p, probabilities), chosen) for p in (options.a, options.b)
+        measure.counts(_pairs(options, p, probabilities, chains), chosen)
+        for p in (options.a, options.b)
     )
     if not len(a):
         raise TfmdError(f"{options.gold}: holds no documents; name the gold file")
@@ -133,8 +143,11 @@ def _threshold(options: Namespace) -> float:
     return threshold
 
 
-def _pairs(options: Namespace, predicted_path: str, probabilities: bool = False) -> list["Pair"]:
+def _pairs(
+    options: Namespace, predicted_path: str, probabilities: bool = False, chains: bool = False
+) -> list["Pair"]:
     from tfmd.formats import read_documents
+    from tfmd.formats.entities import has_own_chains
     from tfmd.metrics.pairing import pair_documents
     from tfmd.metrics.singletons import require_probabilities
 
@@ -142,6 +155,12 @@ def _pairs(options: Namespace, predicted_path: str, probabilities: bool = False)
     gold, predicted = (read_documents(p, options.source_format, **reading(options)) for p in paths)
     if options.labels and not any(document.labels for document in gold):
         raise TfmdError(f"{options.gold}: has no labels; leave out --labels")
+    if chains and any(d.clusters and not has_own_chains(d) for d in predicted):
+        log.warning(
+            "%s: its clusters are not of its mentions; a detector leaves the input's clusters as "
+            "they were, and only a resolver predicts some",
+            predicted_path,
+        )
     if probabilities:
         require_probabilities(predicted, predicted_path)
         if not any(document.chains for document in gold):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from tfmd.cli.arguments import reading, refuse
 from tfmd.cli.printing import print_report, print_singleton_report
 from tfmd.errors import TfmdError
-from tfmd.settings import Settings, SingletonSettings
+from tfmd.settings import CorefSettings, Settings, SingletonSettings
 
 if TYPE_CHECKING:
     from tfmd.config import Experiment
@@ -79,7 +79,16 @@ def _singletons(experiment: "Experiment", options: Namespace) -> Outcome:
     return evaluation.report, [predicted for _, predicted in evaluation.pairs]
 
 
+def _chains(experiment: "Experiment", options: Namespace) -> Outcome:
+    from tfmd.workflows.evaluate_resolver import evaluate_resolver
+
+    refuse(options, "mode ratio threshold breakdown plot", "to a resolver")
+    evaluation = evaluate_resolver(experiment, options.split, options.data, **reading(options))
+    return evaluation.report, [predicted for _, predicted in evaluation.pairs]
+
+
 _BY_TASK = {
+    CorefSettings: (_chains, print_report),
     Settings: (_mentions, print_report),
     SingletonSettings: (_singletons, print_singleton_report),
 }

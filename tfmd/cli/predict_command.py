@@ -5,6 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -104,7 +105,11 @@ def predict(options: Namespace) -> None:
             file.path, options.source_format, **reading(options), otherwise="text"
         )
 
-    process, page = (_on_given(options), {}) if options.given_mentions else _finder(options, format)
+    only_scoring = options.given_mentions and not options.model
+    process, page = (_scorer(options), {}) if only_scoring else _finder(options, format)
+    if options.given_mentions:
+        refuse(options, "text", "with --given-mentions")
+        process = partial(_noting_bare_documents, process)
     output = Output(format, [Path(file.path) for file in inputs], **page)
     FileRun(inputs, read, process).write(output, output_paths(inputs, options.output, output))
 
@@ -112,43 +117,49 @@ def predict(options: Namespace) -> None:
 def _finder(options: Namespace, format: str) -> tuple["Process", dict[str, float]]:
     """Return what finds the mentions, and the page's options."""
     from tfmd.inference.public import load
+    from tfmd.inference.resolver import Resolver
 
     names = ("mode", "ratio", "threshold", "embedder", "word_vectors", "drop_singletons")
-    chosen = {name: getattr(options, name) for name in names}
+    chosen = {name: getattr(options, name) for name in (*names, "given_mentions")}
     detector = load(
         options.model, singletons=options.singleton_model or options.singletons, **chosen
     )
-    if format != "html":
+    if format != "html" or isinstance(detector, Resolver):
         return detector.pipe, {}
     threshold = detector.selection.threshold
     detector.selection = replace(detector.selection, threshold=min(threshold, _SLIDER_FLOOR))
     return detector.pipe, {"threshold": threshold}
 
 
-def _on_given(options: Namespace) -> "Process":
+def _scorer(options: Namespace) -> "Process":
     from tfmd.inference.public import check_drop, load_singletons
     from tfmd.inference.singletons import without_likely_singletons
 
-    refuse(options, "text model mode ratio threshold", "with --given-mentions")
+    refuse(options, "mode ratio threshold", "with --given-mentions")
     if not (options.singletons or options.singleton_model or options.drop_singletons is not None):
-        raise TfmdError("--given-mentions leaves nothing to predict; add --singletons")
+        raise TfmdError("--given-mentions leaves nothing to predict; add --singletons or --model")
     check_drop(options.drop_singletons)
     moved = {"embedder": options.embedder, "word_vectors": options.word_vectors}
     model = load_singletons(options.singleton_model, **moved)
 
     def process(documents: Iterable[Document], done: Callable[[int], object]) -> Iterator[Document]:
-        for document in model.pipe(map(_noted_if_bare, documents), done):
+        for document in model.pipe(documents, done):
             yield without_likely_singletons(document, options.drop_singletons)
 
     return process
 
 
-def _noted_if_bare(document: Document) -> Document:
-    if not document.mentions:
-        log.warning(
-            "'%s' has no mentions; leave out --given-mentions to find some", document.doc_key
-        )
-    return document
+def _noting_bare_documents(
+    process: "Process", documents: Iterable[Document], done: Callable[[int], object]
+) -> Iterator[Document]:
+    def noted() -> Iterator[Document]:
+        for document in documents:
+            if not document.mentions:
+                key = document.doc_key
+                log.warning("'%s' has no mentions; leave out --given-mentions to find some", key)
+            yield document
+
+    return process(noted(), done)
 
 
 def export(options: Namespace) -> None:

@@ -6,12 +6,14 @@ from typing import Any
 
 _FRACTIONS = {"recall": "Recall", "precision": "Precision", "f1": "F1"}
 _COUNTS = {"gold": "Gold", "predicted": "Predicted", "correct": "Correct"}
+_COREFERENCE = {"muc": "MUC", "b_cubed": "B-cubed", "ceaf_e": "CEAF-e"}
 _CONTEXT = {
     "experiment": "Model",
     "trained_on": "Trained on",
     "embeddings": "Embeddings",
     "corpus": "Scored on",
     "mentions_from": "Mentions",
+    "singletons_from": "Singletons",
     "selection": "Mode",
 }
 
@@ -25,7 +27,12 @@ def print_report(report: dict[str, Any], as_json: bool) -> None:
         totals = [("All labels", report), ("Spans alone", report["spans"])]
         _print_scores("", [*report["labels"].items(), *totals])
     else:
-        _print_scores("", [("Mentions", report)])
+        kept = [("Kept for linking", report["kept"])] if "kept" in report else []
+        _print_scores("", [("Mentions", report), *kept])
+    if "conll_f1" in report:
+        print()
+        _print_scores("", [(title, report[key]) for key, title in _COREFERENCE.items()])
+        print(f"\nCoNLL F1: {100 * report['conll_f1']:.2f}")
     for axis, bands in report.get("breakdown", {}).items():
         if bands:
             print()

@@ -11,6 +11,7 @@ from tfmd.decoding import Candidates, Selection
 from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.formats.text import from_text, require_unicode
+from tfmd.inference.annotator import VectorsFor
 from tfmd.inference.opening import ModelSource, open_model
 from tfmd.inference.visible import VisibleTokens
 
@@ -38,11 +39,13 @@ def load(
 class Detector:
     """Made by `load`. Threads may share one; a pickled one opens its folder again."""
 
-    def __init__(self, source: ModelSource, selection: Selection) -> None:
+    def __init__(
+        self, source: ModelSource, selection: Selection, vectors: VectorsFor | None = None
+    ) -> None:
         self.selection = selection
         self.description = source.description
         self._source = source
-        self._annotator = open_model(source)
+        self._annotator = open_model(source, vectors)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Detector, (self._source, self.selection)
@@ -122,11 +125,11 @@ def _as_document(text: Input, key: str) -> Document:
     )
 
 
-def cut_into_parts(document: Document, words: int = 0) -> list[Document]:
+def cut_into_parts(document: Document) -> list[Document]:
     """Cut between sentences, which no span crosses, so that the selection stays the same."""
     parts, size = [Document(document.doc_key, [])], 0
     for sentence in document.sentences:
-        if size >= (words or _PART_WORDS):
+        if size >= _PART_WORDS:
             parts.append(Document(document.doc_key, []))
             size = 0
         parts[-1].sentences.append(sentence)

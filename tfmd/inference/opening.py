@@ -47,11 +47,12 @@ class ModelSource:
         return cls(folder.resolve(), description, runtime, embedder or "auto", vectors)
 
 
-def open_model(source: ModelSource) -> Annotator:
+def open_model(source: ModelSource, vectors: VectorsFor | None = None) -> Annotator:
+    """`vectors` replace its embedder, where another model has that loaded already."""
     loading.require_detector(source.folder, source.description)
     description, moved = source.description, VectorFile(source.word_vectors)
     now = Settings(context_embeddings=moved, head_embeddings=moved)
-    vectors = computed_vectors(source)
+    vectors = vectors or computed_vectors(source)
     if source.runtime != "litert":
         from tfmd.nn.export import read_saved_model
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfmd.errors import TfmdError, suggest
+from tfmd.metrics.coreference import METRICS, coreference_counts
 from tfmd.metrics.mentions import Counts, Pair, count_mentions
 from tfmd.metrics.significance import Score
 from tfmd.metrics.singletons import Decisions, Judged
@@ -60,11 +61,28 @@ def _count_singletons(pair: Pair, options: Options) -> list[int]:
     return decision_counts(Judged.of([pair]).decisions(options.threshold))
 
 
-_FRACTIONS = ("f1", "recall", "precision")
+def _count_chains(pair: Pair, options: Options) -> list[float]:
+    return coreference_counts(pair, options.singletons)
+
+
+def _conll_f1(sums: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(np.mean([_fraction("f1", 4 * n, sums) for n in range(len(METRICS))], axis=0))
+
+
+FRACTIONS = ("precision", "recall", "f1")
+COREFERENCE_MEASURES = {
+    "conll_f1": Measure(_count_chains, _conll_f1),
+    **{
+        f"{metric}_{name}": Measure(_count_chains, partial(_fraction, name, 4 * index))
+        for index, metric in enumerate(METRICS)
+        for name in FRACTIONS
+    },
+}
 MEASURES = {
-    **{name: Measure(_count_mentions, partial(_fraction, name, 0)) for name in _FRACTIONS},
+    **{name: Measure(_count_mentions, partial(_fraction, name, 0)) for name in FRACTIONS},
     "singleton_accuracy": Measure(_count_singletons, lambda s: _ratio(s[..., 4], s[..., 5])),
-    **{f"singleton_{n}": Measure(_count_singletons, partial(_fraction, n, 0)) for n in _FRACTIONS},
+    **{f"singleton_{n}": Measure(_count_singletons, partial(_fraction, n, 0)) for n in FRACTIONS},
+    **COREFERENCE_MEASURES,
 }
 
 

@@ -7,6 +7,8 @@ from typing import Any
 
 from tfmd.document import Document
 from tfmd.metrics.breakdown import recall_breakdown
+from tfmd.metrics.coreference import METRICS
+from tfmd.metrics.measures import FRACTIONS, MEASURES, Options
 from tfmd.metrics.mentions import Pair, count_by_label, count_mentions
 
 log = logging.getLogger(__name__)
@@ -26,6 +28,20 @@ def score_report(
     if breakdown:
         report["breakdown"] = recall_breakdown(pairs, labelled)
     return report
+
+
+def coreference_report(pairs: Sequence[Pair], singletons: bool = True) -> dict[str, Any]:
+    """Unless `singletons`, they are left out of both sides."""
+    nothing = Document("", [])
+    counts = MEASURES["conll_f1"].counts(
+        pairs or [(nothing, nothing)], Options(singletons=singletons)
+    )
+
+    def score(name: str) -> float:
+        return float(MEASURES[name].score(counts.sum(axis=0)))
+
+    report = {metric: {n: score(f"{metric}_{n}") for n in FRACTIONS} for metric in METRICS}
+    return report | {"conll_f1": score("conll_f1")}
 
 
 def without_gold_singletons(pairs: Sequence[Pair]) -> list[Pair]:

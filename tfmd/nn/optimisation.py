@@ -79,7 +79,8 @@ class Optimisation:
         return keras.optimizers.legacy.Adam(lambda: rate * self._factor, epsilon=1e-8)
 
     def _names_in(self, group: str) -> list[str]:
-        return [name for name in self.weights if name.startswith(f"{group}/")]
+        """All that is not the encoder's counts as the scorer's."""
+        return [n for n in self.weights if n.startswith("encoder/") == (group == "encoder")]
 
     def _apply(self, gradients: Tensors) -> None:
         for group, optimizer in self._optimizers.items():

@@ -10,16 +10,12 @@ from tfmd.document import Document
 from tfmd.inference import loading
 from tfmd.inference.detector import Detector
 from tfmd.inference.opening import ModelSource
+from tfmd.inference.resolver import source_selection
 from tfmd.inference.token_vectors import identity_of, model_source
 from tfmd.progress import progress_bar
 from tfmd.settings import DownstreamSettings
 from tfmd.workflows.folds import run_held_out
 from tfmd.workflows.train import train_on
-
-
-def source_selection(detector: ModelSource, settings: DownstreamSettings) -> Selection:
-    ratio = settings.source_ratio or None
-    return Selection.choose(detector.description.settings, settings.source_mode, ratio)
 
 
 def given_mentions(

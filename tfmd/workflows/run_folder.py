@@ -24,7 +24,7 @@ _FREE_SETTINGS = frozenset(
     "train_path eval_path test_path log_root lm_path test_lm_path embedder lm_size lm_layers "  # noqa: SIM905
     "context_embeddings head_embeddings char_vocab_path max_step max_epochs patience "
     "eval_frequency report_frequency checkpoint_seconds teacher unlabelled_paths start_from "
-    "patience_share token_model".split()
+    "patience_share token_model singleton_source singleton_filter filter_names".split()
 )
 
 

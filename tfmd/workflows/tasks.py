@@ -8,10 +8,11 @@ from typing import Any
 
 from tfmd.config import Experiment, experiment_names, load_experiment
 from tfmd.model_folder import DESCRIPTION, Description, read_description
-from tfmd.settings import DownstreamSettings, Settings, SingletonSettings
+from tfmd.settings import CorefSettings, DownstreamSettings, Settings, SingletonSettings
 from tfmd.workflows.data import read_splits
 from tfmd.workflows.run_folder import is_finished
 from tfmd.workflows.train import train_on
+from tfmd.workflows.train_resolver import train_resolver_on
 from tfmd.workflows.train_singletons import train_singletons_on
 
 log = logging.getLogger(__name__)
@@ -20,8 +21,9 @@ Trained = tuple[Description, dict[str, Any]]
 _TRAINERS: dict[type[Settings], Callable[..., Trained]] = {
     Settings: train_on,
     SingletonSettings: train_singletons_on,
+    CorefSettings: train_resolver_on,
 }
-_NAMING_A_MODEL = ("detector", "token_model")
+_NAMING_A_MODEL = ("detector", "token_model", "singletons")
 
 
 def train_task(
