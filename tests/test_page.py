@@ -17,6 +17,7 @@ from tfmd.formats import write_documents
 from tfmd.formats.text import from_text
 
 PROBE = """<script>
+ACTION;
 const states = THRESHOLDS.map(threshold => {
   const slider = document.querySelector("input[type=range]");
   if (threshold !== null) { slider.value = threshold; slider.dispatchEvent(new Event("input")); }
@@ -26,6 +27,8 @@ const states = THRESHOLDS.map(threshold => {
     nested: [...document.querySelectorAll("mark mark")].map(m => m.textContent),
     counts: document.querySelector("[role=status]").textContent,
     title: document.title,
+    marked: [...document.querySelectorAll("mark[class]")].map(m => [m.textContent, m.className]),
+    tips: [...document.querySelectorAll("mark")].map(m => m.title),
   };
 });
 document.body.innerHTML = "<pre></pre>";
@@ -33,12 +36,12 @@ document.querySelector("pre").textContent = encodeURIComponent(JSON.stringify(st
 </script>"""
 
 
-def drawn(page, *thresholds):
+def drawn(page, *thresholds, action=""):
     """What the page shows at first, and then with its slider at each threshold."""
     browser = shutil.which("chromium") or shutil.which("chromium-browser")
     if not browser:
         pytest.skip("Chromium is not on the PATH")
-    probe = PROBE.replace("THRESHOLDS", json.dumps([None, *thresholds]))
+    probe = PROBE.replace("THRESHOLDS", json.dumps([None, *thresholds])).replace("ACTION", action)
     Path("probed.html").write_text(Path(page).read_text("utf-8") + probe, "utf-8")
     flags = (
         "--headless --disable-gpu --no-first-run --disable-background-networking "
@@ -96,3 +99,20 @@ def test_a_long_text_is_all_there_but_only_its_start_is_drawn(tfmd):
     (state,) = drawn("book.html")
     assert (state["text"], state["counts"]) == (text, "1,800 mentions")
     assert 0 < len(state["marks"]) < 200
+
+
+def test_likely_singletons_go_white_and_a_click_follows_a_chain():
+    found = {0: 0.1, 2: 0.7, 3: 0.02, 5: 0.95, 7: 0.3, 8: 0.3}
+    document = from_text("Ada sold pears she and figs <b> x")
+    document = document.with_mentions(
+        Mention(token, token).with_singleton_probability(p) for token, p in found.items()
+    )
+    document.clusters = [[(7, 7), (8, 8)], [(0, 0), (3, 3)]]
+    write_documents([document], "page.html", "html")
+    action = """
+        const level = document.getElementById("singleton-slider");
+        level.value = 0.85; level.dispatchEvent(new Event("input"));
+        document.querySelectorAll("mark")[2].click()"""
+    (state,) = drawn("page.html", action=action)
+    assert state["marked"] == [["Ada", "followed"], ["she", "followed"], ["figs", "singleton"]]
+    assert state["tips"][2] == "mention · singleton 0.02 · chain 1: Ada"

@@ -58,7 +58,9 @@ def add_commands(commands: Commands) -> None:
     add_reading(parser)
 
     parser = add_command(commands, "reproduce", reproduce)
-    parser.add_argument("table", choices=("2", "3", "6", "7", "8", "9"), help="the paper's number")
+    parser.add_argument(
+        "table", choices=("2", "3", "5", "6", "7", "8", "9"), help="the paper's number"
+    )
     parser.add_argument("--only", metavar="TEXT", help="only experiments whose name holds this")
     add_configuration(parser)
 
@@ -93,6 +95,9 @@ def reproduce(options: Namespace) -> None:
     """Rerun one of the paper's tables, training whatever is not yet trained."""
     from tfmd.workflows.tables import run_table
 
+    if options.table == "5":
+        _reproduce_table5(options)
+        return
     results = run_table(options.table, options.config, options.set, options.only or "")
     table = [["Experiment", "Row", "Paper R / P / F1", "Ours R / P / F1"]]
     for result in results:
@@ -104,3 +109,23 @@ def reproduce(options: Namespace) -> None:
     print("\nThe paper's figures compare with ours only on its own corpora and embeddings. Ours:")
     for name, context in {result.row.experiment: result.context for result in results}.items():
         print(f"{name}: {context['corpus']}; {context['embeddings']}")
+
+
+def _reproduce_table5(options: Namespace) -> None:
+    from tfmd.metrics.coreference import METRICS
+    from tfmd.workflows.table5 import run_table5
+
+    results = run_table5(options.config, options.set, options.only or "")
+    table = [["Row", "Against", "Kept: recall", "MUC", "B-cubed", "CEAF-e", "CoNLL", "Gain", "p"]]
+    for result in results:
+        report, tested = result.report, result.comparison
+        scores = (report["kept"]["recall"], *(report[m]["f1"] for m in METRICS), report["conll_f1"])
+        gain = (
+            (f"{100 * tested.difference:+.2f}", f"{tested.bootstrap_p:.4f}") if tested else ("", "")
+        )
+        against = result.row.against if tested else ""
+        table.append([result.row.name, against, *(f"{100 * s:.2f}" for s in scores), *gain])
+    print_table(table, text_columns=2)
+    print("\nF1, with p by paired bootstrap over documents.")
+    for name, report in {result.row.experiment: result.report for result in results}.items():
+        print(f"{name}: {report['corpus']}; {report['embeddings']}; {report['trained_on']}")

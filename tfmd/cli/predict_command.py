@@ -106,16 +106,16 @@ def predict(options: Namespace) -> None:
         )
 
     only_scoring = options.given_mentions and not options.model
-    process, page = (_scorer(options), {}) if only_scoring else _finder(options, format)
+    process, writing = (_scorer(options), {}) if only_scoring else _finder(options, format)
     if options.given_mentions:
         refuse(options, "text", "with --given-mentions")
         process = partial(_noting_bare_documents, process)
-    output = Output(format, [Path(file.path) for file in inputs], **page)
+    output = Output(format, [Path(file.path) for file in inputs], **writing)
     FileRun(inputs, read, process).write(output, output_paths(inputs, options.output, output))
 
 
 def _finder(options: Namespace, format: str) -> tuple["Process", dict[str, float]]:
-    """Return what finds the mentions, and the page's options."""
+    """Return what finds the mentions, and the writer's options."""
     from tfmd.inference.public import load
     from tfmd.inference.resolver import Resolver
 
@@ -124,7 +124,9 @@ def _finder(options: Namespace, format: str) -> tuple["Process", dict[str, float
     detector = load(
         options.model, singletons=options.singleton_model or options.singletons, **chosen
     )
-    if format != "html" or isinstance(detector, Resolver):
+    if isinstance(detector, Resolver):
+        return detector.pipe, {"chains": True} if format == "text" else {}
+    if format != "html":
         return detector.pipe, {}
     threshold = detector.selection.threshold
     detector.selection = replace(detector.selection, threshold=min(threshold, _SLIDER_FLOOR))

@@ -55,7 +55,10 @@ def _doc_key(begin: re.Match[str]) -> str:
 
 def _read_document(source: Source, key: str, lines: _Lines, extent: range) -> Document:
     builder = DocumentBuilder(source, key)
-    word_column = _word_column([cells for _, cells in lines if cells])
+    rows = [cells for _, cells in lines if cells]
+    if key and rows and all(len(row) == 2 and _is_named(key, row[0]) for row in rows):
+        return _read_without_words(builder, lines)
+    word_column = _word_column(rows)
     for number, cells in lines:
         if not cells:
             builder.end_sentence()
@@ -76,6 +79,22 @@ def _read_document(source: Source, key: str, lines: _Lines, extent: range) -> Do
         for column, cell in enumerate(cells[word_column + 1 : -1], word_column + 1)
     )
     return builder.finish_with_lines("conll", extent, has_more, word_column=word_column)
+
+
+def _is_named(key: str, cell: str) -> bool:
+    return not cell.isdigit() and cell in (key, key.rpartition("_")[0])
+
+
+def _read_without_words(builder: DocumentBuilder, lines: _Lines) -> Document:
+    """The official scorer needs only the document's name and the brackets."""
+    for number, cells in lines:
+        if not cells:
+            builder.end_sentence()
+            continue
+        builder.add_token("_")
+        if cells[-1] not in _NOTHING:
+            _read_brackets(builder, cells[-1], number)
+    return builder.finish()
 
 
 def _word_column(rows: list[list[str]]) -> int:

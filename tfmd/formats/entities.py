@@ -15,6 +15,12 @@ def has_own_chains(document: Document) -> bool:
     return own and document.gold is None
 
 
+def chain_numbers(document: Document) -> dict[Span, int]:
+    """For a reader: the linked spans' chains, numbered from 1 in reading order."""
+    chains = sorted(document.chains, key=min) if has_own_chains(document) else []
+    return {span: number for number, chain in enumerate(chains, 1) for span in chain}
+
+
 def entity_numbers(document: Document, sink: Sink) -> dict[Span, int]:
     """Number the entities from 0, in reading order. A span is in one entity only."""
     clusters = document.clusters if has_own_chains(document) else []

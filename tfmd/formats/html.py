@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import Any
 
 from tfmd.document import Document
+from tfmd.formats.entities import chain_numbers
 from tfmd.formats.sink import Sink
 
 _PARAGRAPH_END = re.compile(r"(?:\r\n|\r(?!\n)|\n)\s*[\r\n]")
@@ -65,10 +66,14 @@ def _marks(document: Document) -> Iterator[list[Any]]:
     gold: dict[tuple[int | None, int | None], list[str]] = {}
     for mention in document.with_mentions(document.gold or []).mentions:
         gold.setdefault((mention.start_char, mention.end_char), []).append(mention.label or "")
+    chain_of = chain_numbers(document)
     for mention in document.mentions:
         place = mention.start_char, mention.end_char
         mark = [*place, _cut(mention.score), mention.label or "", gold.pop(place, None)]
-        known = {"singleton": _cut(mention.singleton_probability)}
+        known = {
+            "singleton": _cut(mention.singleton_probability),
+            "chain": chain_of.get(mention.span),
+        }
         more = {key: value for key, value in known.items() if value is not None}
         yield [*mark, more] if more else mark
     for place, labels in gold.items():

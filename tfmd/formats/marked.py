@@ -6,22 +6,24 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from tfmd.document import Document
+from tfmd.formats.entities import chain_numbers
 from tfmd.formats.sink import Sink
 
 _COLOURS = (36, 33, 35, 32, 34, 31)  # by depth, so that a bracket's partner stands out
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 
 
-def write(documents: Iterable[Document], sink: Sink) -> None:
+def write(documents: Iterable[Document], sink: Sink, chains: bool = False) -> None:
+    """With `chains`, a linked mention ends in its chain's number: `[her|#1]`."""
     terminal = sink.stream.isatty()
     coloured = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     for index, document in enumerate(documents):
-        marked = "".join(_pieces(document.with_text(), terminal, coloured))
+        marked = "".join(_pieces(document.with_text(), terminal, coloured, chains))
         sink.stream.write(("\n" * bool(index) + marked.removesuffix("\n") + "\n").encode())
         sink.stream.flush()
 
 
-def _pieces(document: Document, terminal: bool, coloured: bool) -> Iterator[str]:
+def _pieces(document: Document, terminal: bool, coloured: bool, chains: bool) -> Iterator[str]:
     def shown(text: str) -> str:
         """A terminal would obey the control characters in a user's text."""
         return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text) if terminal else text
@@ -32,10 +34,12 @@ def _pieces(document: Document, terminal: bool, coloured: bool) -> Iterator[str]
     openings: dict[int, list[str]] = defaultdict(list)
     closings: dict[int, list[str]] = defaultdict(list)
     open_ends: list[int] = []
+    numbers = chain_numbers(document) if chains else {}
     for mention in sorted(document.mentions, key=lambda m: (m.start, -m.end)):
         assert mention.start_char is not None and mention.end_char is not None
         open_ends = [end for end in open_ends if end >= mention.start]
         label = f"|{shown(mention.label)}" if mention.label else ""
+        label += f"|#{numbers[mention.span]}" if mention.span in numbers else ""
         if mention.singleton_probability is not None:
             label += f"|singleton {mention.singleton_probability:.2f}"
         openings[mention.start_char].append(mark("[", len(open_ends)))

@@ -44,7 +44,10 @@ class ResolverNetwork(Network):
         encoded = [self.encoder(group, training=training) for group in groups]
         if own:
             # No gradient reaches a span that is pruned, so only the kept ones are scored with one.
-            scores = [self.scorer(e, g["spans"]) for e, g in zip(encoded, groups, strict=True)]
+            scores = [
+                self.scorer(e, g["spans"], training=training)
+                for e, g in zip(encoded, groups, strict=True)
+            ]
             flat = tf.concat([tf.reshape(part, [-1]) for part in scores], axis=0)
             logits = tf.stop_gradient(tf.gather(flat, inputs["candidate_places"]))
             arguments = [inputs["candidates"], logits, inputs["room"]]

@@ -37,12 +37,17 @@ def train_task(
 ) -> Trained:
     """Return the model's description, and the `step` and `dev` scores of the weights kept."""
     corpus, dev = read_splits(experiment.settings, encoding=encoding, strict=strict)
+    train_needs(experiment, config, waiting)
+    return _TRAINERS[type(experiment.settings)](experiment, corpus, dev, restart, encoding)
+
+
+def train_needs(experiment: Experiment, config: Path | None, waiting: tuple[str, ...] = ()) -> None:
+    """`waiting` are those that need this one, and which it therefore cannot wait for."""
     waiting += (experiment.name,)
     for needed in _unfinished_needs(experiment.settings, config):
         if needed.name not in waiting:
             log.info("%s needs %s, which comes first", experiment.name, needed.name)
-            train_task(needed, config, encoding=encoding, strict=strict, waiting=waiting)
-    return _TRAINERS[type(experiment.settings)](experiment, corpus, dev, restart, encoding)
+            train_task(needed, config, waiting=waiting)
 
 
 def _unfinished_needs(settings: Settings, config: Path | None) -> list[Experiment]:
