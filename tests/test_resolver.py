@@ -290,4 +290,4 @@ def test_a_pipeline_trains_what_it_needs_and_then_needs_only_its_own_folder(tfmd
 )
 def test_settings_that_cannot_work_are_refused(setting, message):
     with pytest.raises(package.TfmdError, match=message):
-        load_experiment("coref_ontogum_own", overrides=[setting])
+        load_experiment("coref_ontogum", overrides=[setting])

@@ -103,7 +103,8 @@ def test_evidence_is_the_same_in_any_blocks_and_comes_only_from_within_reach(mon
     document = Document("d", [tokens]).with_mentions(mentions)
     vectors = rng.normal(size=(300, 6)).astype(np.float16)
     whole = evidence_of(document, vectors, 20)
-    monkeypatch.setattr("tfmd.features.evidence._BLOCK", 1)
+    monkeypatch.setattr("tfmd.features.evidence._CHUNK", 3)
+    monkeypatch.setattr("tfmd.features.evidence._BLOCK", 2)
     assert evidence_of(document, vectors, 20) == pytest.approx(whole, abs=1e-5)
     changed = replace(document, sentences=[tokens[:200] + ["dog"] * 100])
     differs = np.abs(evidence_of(changed, vectors, 20) - whole).max(axis=1) > 1e-5

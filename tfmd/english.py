@@ -18,6 +18,10 @@ def is_pronoun(words: Sequence[str]) -> bool:
     return len(words) == 1 and words[0] != "US" and words[0].lower() in PRONOUNS
 
 
+def is_definite(words: Sequence[str]) -> bool:
+    return words[0].lower() in DEFINITES
+
+
 def follows_a_head(word: str) -> bool:
     return word.lower() in _AFTER_THE_HEAD
 

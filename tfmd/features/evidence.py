@@ -3,8 +3,8 @@
 Each mention is compared with those within a fixed distance, so the cost is linear.
 """
 
-from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,24 @@ from tfmd import english
 from tfmd.document import Document
 from tfmd.features.singleton_inputs import Examples, context_positions, distinct_spans
 
-SLOTS = 6  # first, last and head word, the word on each side, and the mean
-FEATURES = 48
-_BLOCK = 128
+_CHUNK = 2048  # mentions whose vectors are held at once
+_BLOCK = 128  # mentions that are compared at once with all around them
 _NEAR = 40  # words: about the reach of a pronoun
 _WITNESS_SCORE = 0.5  # less likely mentions are scored, but are no evidence for others
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class _Directions:
+    """Unit vectors of the mentions from number `first` on."""
+
+    first: int
+    means: Floats
+    heads: Floats
+
+    def cosines(self, own: slice, others: slice) -> list[Floats]:
+        rows, columns = (slice(s.start - self.first, s.stop - self.first) for s in (own, others))
+        return [unit[rows] @ unit[columns].T for unit in (self.means, self.heads)]
 
 
 class Evidence:
@@ -26,117 +39,182 @@ class Evidence:
         """`vectors` are the tokens'; `reach` is in words, to either side."""
         self._vectors, self._reach = vectors, reach
         spans, tokens = distinct_spans(document), document.tokens
-        phrases = [tokens[start : end + 1] for start, end in spans]
-        self._spans = np.array(spans, np.int32).reshape(-1, 2)
-        self._starts, self._ends = self._spans.T
-        likely = {m.span for m in document.mentions if m.score is None or m.score >= _WITNESS_SCORE}
-        self._witness = np.array([span in likely for span in spans], bool)
-        self._heads = self._starts + np.array([english.head_index(p) for p in phrases], np.int32)
-        self._stems = _numbered(map(english.stem, tokens))
-        self._wordings = _numbered(map(english.wording, phrases))
-        self._pronoun = np.array([english.is_pronoun(p) for p in phrases], bool)
-        self._name = np.array([english.is_name(p) for p in phrases], bool)
-        self._definite = np.array([p[0].lower() in english.DEFINITES for p in phrases], bool)
+        self.spans = spans
+        self._starts, self._ends = np.array(spans, np.int32).reshape(-1, 2).T.copy()
+        scored = (mention for mention in document.mentions if mention.score is not None)
+        unlikely = {m.span for m in scored if (m.score or 0) < _WITNESS_SCORE}
+        self._witness = np.array([span not in unlikely for span in spans], bool)
+
+        words, of_token = _distinct(tokens)
+        stems = _distinct(map(english.stem, words))[1][of_token]
+        self._recurrences = _recurrences(stems, reach)
+        phrases, of_span = _distinct(tuple(tokens[start : end + 1]) for start, end in spans)
+        heads = np.array([english.head_index(phrase) for phrase in phrases], np.int32)
+        self._heads = self._starts + heads[of_span]
+        self._head_stems = stems[self._heads]
+        self._wordings = _distinct(map(english.wording, phrases))[1][of_span]
+        self._pronoun, self._name, self._definite = (
+            np.array([test(phrase) for phrase in phrases], bool)[of_span]
+            for test in (english.is_pronoun, english.is_name, english.is_definite)
+        )
         # A name is the same however far away it returns.
-        uses = Counter(self._wordings[self._witness].tolist())
-        others = np.array([uses[wording] for wording in self._wordings.tolist()]) - self._witness
+        others = np.bincount(self._wordings, self._witness)[self._wordings] - self._witness
         self._name_returns = self._name & (others > 0)
-        self._recurrences = _recurrences(self._stems, reach)
 
     def examples(self) -> Iterator[Examples]:
-        """Yield all the document's distinct spans in order, a block at a time."""
-        for first in range(0, len(self._spans), _BLOCK):
-            yield self._block(first, min(first + _BLOCK, len(self._spans)))
+        """Yield all the document's distinct spans in order, a chunk at a time.
 
-    def _block(self, first: int, stop: int) -> Examples:
-        edges = self._starts[first] - self._reach, self._starts[stop - 1] + self._reach + 1
-        low, high = np.searchsorted(self._starts, edges).tolist()
-        own, around = slice(first, stop), slice(low, high)
-        inner = slice(first - low, stop - low)
-        offset = max(0, int(self._starts[low]) - 1)
-        tokens = self._vectors[offset : self._ends[around].max() + 2].astype(np.float32)
-        spans = self._spans[around] - offset
-        places = np.arange(len(tokens))
-        inside = (places >= spans[:, :1]) & (places <= spans[:, 1:])  # [around, tokens]
-        means = inside.astype(np.float32) @ tokens / inside.sum(axis=1, keepdims=True, dtype="f")
-        heads = self._heads[around] - offset
-        cosines = [unit[inner] @ unit.T for unit in map(_unit, (means, tokens[heads]))]
-        recurring = self._recurrences[offset : offset + len(tokens)]
-        columns = self._own_features(own, np.where(inside[inner], recurring, np.nan))
-        columns += self._pair_features(own, around, *cosines)
+        A mention's vectors are its first, last and head word, the word on each side, and its mean.
+        """
+        for own in _slices(0, len(self._starts), _CHUNK):
+            around = self._around(own)
+            inner = slice(own.start - around.start, own.stop - around.start)
+            offset = max(0, int(self._starts[around.start]) - 1)
+            stop = int(self._ends[around].max()) + 2
+            tokens = self._vectors[offset:stop].astype(np.float32)
+            starts, ends, heads = (
+                p[around] - offset for p in (self._starts, self._ends, self._heads)
+            )
+            means = _over_spans(np.add, tokens, starts, ends) / (ends - starts + 1)[:, None].astype(
+                "f"
+            )
+            directions = _Directions(around.start, _unit(means), _unit(tokens[heads]))
+            blocks = _slices(own.start, own.stop, _BLOCK)
+            pairs = np.concatenate([self._pair_features(block, directions) for block in blocks])
+            recurring = self._recurrences[offset:stop]
+            features = self._own_features(own, recurring, starts[inner], ends[inner])
 
-        nothing = len(tokens)
-        beside = context_positions(spans[inner].tolist(), 1)
-        beside[beside < 0] = nothing
-        mean_rows = nothing + 1 + np.arange(stop - first)
-        slots = np.column_stack([spans[inner], heads[inner], beside, mean_rows])
-        table = np.concatenate([tokens, np.zeros_like(tokens[:1]), means[inner]])
-        return Examples(table, slots, np.stack(columns, axis=1, dtype=np.float32))
+            spans, nothing = np.stack([starts[inner], ends[inner]], axis=1), len(tokens)
+            beside = context_positions(spans, 1)
+            beside[beside < 0] = nothing
+            slots = np.column_stack(
+                [spans, heads[inner], beside, nothing + 1 + np.arange(len(spans))]
+            )
+            table = np.concatenate([tokens, np.zeros_like(tokens[:1]), means[inner]])
+            yield Examples(table, slots, np.column_stack([*features, pairs]).astype(np.float32))
 
-    def _own_features(self, own: slice, recurring: NDArray[Any]) -> list[NDArray[Any]]:
-        """`recurring` is `[own, tokens]`: how often each of its words recurs, else NaN."""
-        starts, ends = self._starts[own], self._ends[own]
-        head, rarest = self._recurrences[self._heads[own]], np.nanmin(recurring, axis=1)
+    def _around(self, own: slice) -> slice:
+        starts = self._starts
+        edges = starts[own.start] - self._reach, starts[own.stop - 1] + self._reach + 1
+        return slice(*np.searchsorted(starts, np.array(edges, starts.dtype)).tolist())
+
+    def _own_features(
+        self, own: slice, recurring: Floats, starts: NDArray[Any], ends: NDArray[Any]
+    ) -> list[NDArray[Any]]:
+        """`recurring` is how often each token recurs, and `starts` and `ends` index it."""
+        head = self._recurrences[self._heads[own]]
+        rarest = _over_spans(np.minimum, recurring, starts, ends)
         return [
             self._pronoun[own],
             self._name[own],
             self._definite[own],
             self._name_returns[own],
             np.log1p(ends - starts) / 2,
-            np.exp(-starts / _NEAR),
-            np.exp((ends - len(self._vectors)) / _NEAR),
+            np.exp(-self._starts[own] / _NEAR),
+            np.exp((self._ends[own] - len(self._vectors)) / _NEAR),
             head > 0,
             np.log1p(head) / 2,
             rarest > 0,
             np.log1p(rarest) / 2,
-            (recurring > 0).sum(axis=1) / (ends - starts + 1),
+            _over_spans(np.add, np.sign(recurring), starts, ends) / (ends - starts + 1),
         ]
 
-    def _pair_features(
-        self, own: slice, around: slice, by_mean: NDArray[np.float32], by_head: NDArray[np.float32]
-    ) -> list[NDArray[Any]]:
-        """All matrices are `[own, around]`. Earlier and later mentions are told apart."""
-        starts, ends = self._starts[own, None], self._ends[own, None]
-        usable = self._witness[around] & (np.abs(self._starts[around] - starts) <= self._reach)
-        head_stems = self._stems[self._heads[around]]
-        same_head = self._stems[self._heads[own], None] == head_stems
-        same_wording = self._wordings[own, None] == self._wordings[around]
-        pronoun, definite = self._pronoun[around], self._definite[around]
+    def _pair_features(self, own: slice, directions: _Directions) -> Floats:
+        """Return `[own, features]`: first of the earlier mentions, then of the later ones."""
+        around, starts, ends = self._around(own), self._starts[own, None], self._ends[own, None]
+        before, after = slice(around.start, own.stop), slice(own.start, around.stop)
         columns = []
-        for gaps in (starts - self._ends[around], self._starts[around] - ends):
-            side = usable & (gaps > 0)
-            near = side & (gaps <= _NEAR)
-            closeness = np.float32(_NEAR) / (_NEAR + np.abs(gaps).astype(np.float32))
-            headed, worded = side & same_head, side & same_wording
-            columns += [np.log1p(np.count_nonzero(m, axis=1)) / 2 for m in (headed, worded)]
-            columns += [(headed & definite).any(axis=1), (side & (gaps <= 3)).any(axis=1)]
-            columns += [_most(closeness, m) for m in (headed, worded, near & pronoun)]
-            columns += [_most(by_mean, m) for m in (side, near, headed, worded, near & pronoun)]
-            columns += [_most(by_head, m) for m in (side, near, headed, near & pronoun)]
-            columns += [_most(by_head, m) for m in (side & ~same_head, side & definite)]
-        return columns
+        for others, gaps, reached in (
+            (before, starts - self._ends[before], self._starts[before] >= starts - self._reach),
+            (after, self._starts[after] - ends, self._starts[after] <= starts + self._reach),
+        ):
+            side = reached & (gaps > 0) & self._witness[others]
+            columns += self._side_features(own, others, side, gaps, directions)
+        return np.stack(columns, axis=1, dtype=np.float32)
+
+    def _side_features(
+        self, own: slice, others: slice, side: Any, gaps: Any, directions: _Directions
+    ) -> list[NDArray[Any]]:
+        """`side` and `gaps` are `[own, others]`: which pairs count, and their distance in words."""
+        by_mean, by_head = (cosines * side for cosines in directions.cosines(own, others))
+        same_head = self._head_stems[own, None] == self._head_stems[others]
+        same_wording = self._wordings[own, None] == self._wordings[others]
+        definite = self._definite[others]
+        headed, worded, near = (
+            _Pairs.of(side & m) for m in (same_head, same_wording, gaps <= _NEAR)
+        )
+        pronouns = near.where(self._pronoun[others][near.columns])
+        return [
+            *(np.log1p(pairs.count()) / 2 for pairs in (headed, worded)),
+            headed.where(definite[headed.columns]).count() > 0,
+            near.where(near.pick(gaps) <= 3).count() > 0,
+            *(p.most(_NEAR / (_NEAR + p.pick(gaps))) for p in (headed, worded, pronouns)),
+            by_mean.max(axis=1, initial=0),
+            *(p.most(p.pick(by_mean)) for p in (near, headed, worded, pronouns)),
+            by_head.max(axis=1, initial=0),
+            *(p.most(p.pick(by_head)) for p in (near, headed, pronouns)),
+            *((by_head * m).max(axis=1, initial=0) for m in (~same_head, definite)),
+        ]
 
 
-def _most(values: NDArray[np.float32], where: NDArray[np.bool_]) -> NDArray[np.float32]:
-    """Each row's largest value among those chosen, or 0."""
-    return np.asarray((values * where).max(axis=1, initial=0))
+@dataclass(frozen=True)
+class _Pairs:
+    """The few true cells of a matrix."""
+
+    size: int
+    rows: NDArray[np.int64]
+    columns: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, matrix: NDArray[np.bool_]) -> "_Pairs":
+        return cls(len(matrix), *np.divmod(np.flatnonzero(matrix), matrix.shape[1]))
+
+    def where(self, kept: NDArray[np.bool_]) -> "_Pairs":
+        return _Pairs(self.size, self.rows[kept], self.columns[kept])
+
+    def pick(self, matrix: NDArray[Any]) -> NDArray[Any]:
+        return np.asarray(matrix[self.rows, self.columns])
+
+    def count(self) -> NDArray[np.int64]:
+        return np.bincount(self.rows, minlength=self.size)
+
+    def most(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Each row's largest value, or 0."""
+        largest = np.zeros(self.size, values.dtype)
+        np.maximum.at(largest, self.rows, values)
+        return largest
 
 
-def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.asarray(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + np.float32(1e-6)))
+def _slices(first: int, stop: int, size: int) -> Iterator[slice]:
+    return (slice(start, min(start + size, stop)) for start in range(first, stop, size))
 
 
-def _numbered(values: Iterable[Hashable]) -> NDArray[np.int32]:
+def _over_spans(
+    reduce: np.ufunc, values: Floats, starts: NDArray[Any], ends: NDArray[Any]
+) -> Floats:
+    result, going, step = values[starts], np.flatnonzero(ends > starts), 1
+    while len(going):
+        result[going] = reduce(result[going], values[starts[going] + step])
+        going, step = going[ends[going] - starts[going] > step], step + 1
+    return result
+
+
+def _unit(vectors: Floats) -> Floats:
+    lengths = np.sqrt(np.einsum("nd,nd->n", vectors, vectors))
+    return np.asarray(vectors / (lengths[:, None] + np.float32(1e-6)))
+
+
+def _distinct(values: Iterable[Hashable]) -> tuple[list[Any], NDArray[np.int32]]:
+    """The distinct values, and which of them each value is."""
     numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(value, len(numbers)) for value in values], np.int32)
+    indices = [numbers.setdefault(value, len(numbers)) for value in values]
+    return list(numbers), np.array(indices, np.int32)
 
 
-def _recurrences(words: NDArray[np.int32], reach: int) -> NDArray[np.float32]:
+def _recurrences(words: NDArray[np.int32], reach: int) -> Floats:
     """For each token, how many others within `reach` are the same word."""
-    keys = words.astype(np.int64) * (len(words) + reach + 1) + np.arange(len(words))
-    ordered = np.sort(keys)
-    stop, first = (
-        np.searchsorted(ordered, keys + reach, "right"),
-        ordered.searchsorted(keys - reach),
-    )
-    return np.asarray(stop - first - 1, np.float32)
+    order = np.argsort(words, kind="stable")
+    keys = words[order].astype(np.int64) * (len(words) + reach + 1) + order
+    counts = np.zeros(len(words), np.float32)
+    counts[order] = keys.searchsorted(keys + reach, "right") - keys.searchsorted(keys - reach) - 1
+    return counts

@@ -12,6 +12,7 @@ from tfmd.errors import TfmdError
 from tfmd.model_folder import read_arrays, write_arrays
 
 PROJECTION = "projection.safetensors"
+_SMALL_ROWS = 4
 _SPREAD = 0.4  # about GloVe's own, so that the paper's learning rates suit any file
 
 
@@ -62,3 +63,11 @@ class Projection:
     def __call__(self, vectors: NDArray[Any]) -> NDArray[np.float16]:
         """In half precision, since a whole book's are held at once."""
         return np.asarray((vectors - self.mean) @ self.matrix, np.float16)
+
+    def on_one_core(self, vectors: NDArray[np.float32]) -> NDArray[np.float16]:
+        """In products too small for BLAS's threads, whose waiting would slow a network beside it."""
+        flat = vectors.reshape(-1, len(self.mean))
+        padded = np.zeros((-(-len(flat) // _SMALL_ROWS), _SMALL_ROWS, len(self.mean)), np.float32)
+        padded.reshape(-1, len(self.mean))[: len(flat)] = flat
+        projected = self(padded).reshape(-1, self.size)
+        return projected[: len(flat)].reshape(*vectors.shape[:-1], self.size)

@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from tfmd.document import Document, Span
 from tfmd.features.batching import from_step
@@ -100,7 +100,7 @@ class Words:
             first += len(chosen)
 
 
-def context_positions(spans: Sequence[Span], width: int) -> NDArray[np.int64]:
+def context_positions(spans: ArrayLike, width: int) -> NDArray[np.int64]:
     """Return `[spans, 2 * width]`: the tokens on either side, which may lie outside the text."""
     starts, ends = np.array(spans, np.int64).reshape(-1, 2).T[:, :, None]
     steps = np.arange(width)

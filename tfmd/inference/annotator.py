@@ -76,8 +76,8 @@ class Annotator:
         for batch in prefetched(score_rows, groups, self.pace.batches_at_once):
             scored |= batch
         nothing = tuple(np.zeros(0, kind) for kind in (np.int32, np.int32, np.float32, np.int32))
-        if self.token_projection:
-            nothing += (np.zeros((0, self.token_projection.size), np.float16),)
+        if projection := self.token_projection:
+            nothing += (np.zeros((0, projection.size), np.float16),)
         parts = [[nothing] for _ in documents]
         for row in rows:
             parts[row.document].append(scored.pop(row))
@@ -93,13 +93,14 @@ class Annotator:
         logits, labels = mention_logits(outputs["scores"])
         if line := self.description.calibration:
             logits = logits * np.float32(line.scale) + np.float32(line.shift)
+        vectors = projection.on_one_core(outputs["token_vectors"]) if projection else None
         scored: dict[Row, _Columns] = {}
         for index, row in enumerate(rows):
             kept = batch.candidates[index] & (logits[index] >= floor)
             spans = batch.inputs["spans"][kept] + row.offset
             scored[row] = spans[:, 0], spans[:, 1], logits[index][kept], labels[index][kept]
-            if projection:
-                scored[row] += (projection(outputs["token_vectors"][index, row.owned_tokens]),)
+            if vectors is not None:
+                scored[row] += (vectors[index, row.owned_tokens],)
         return scored
 
 

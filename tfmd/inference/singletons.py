@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfmd.decoding import Candidates, Selection
-from tfmd.document import Document
+from tfmd.document import SINGLETON_PROBABILITY, Document, Span
 from tfmd.errors import TfmdError
 from tfmd.features.evidence import Evidence
 from tfmd.features.projection import Projection
@@ -79,18 +79,19 @@ class SingletonDetector:
         documents = map(_checked, documents)
         if self.settings.singleton_model == "context":
             for document, vectors in self._token_vectors(documents, progress):
-                yield self.with_vectors(document, vectors)
+                yield _with(document, self.by_span(document, vectors))
             return
         for document in documents:
             words = self.words([document])
             examples = neighbourhood_examples([document], words, self._compose, self.settings)
             if progress:
                 progress(document.token_count)
-            yield self._scored(document, [examples])
+            yield _with(document, self._probabilities(distinct_spans(document), [examples]))
 
-    def with_vectors(self, document: Document, vectors: NDArray[np.float16]) -> Document:
+    def by_span(self, document: Document, vectors: NDArray[np.float16]) -> dict[Span, float]:
+        """The probabilities, given the document's token vectors."""
         evidence = Evidence(document, vectors, self.settings.evidence_words)
-        return self._scored(document, evidence.examples())
+        return self._probabilities(evidence.spans, evidence.examples())
 
     def words(self, documents: list[Document]) -> Words:
         return Words.look_up(documents, self._word_vectors, self.projection)
@@ -99,13 +100,11 @@ class SingletonDetector:
         wanted = self.description.tokens_from
         return wanted is not None and wanted.digest == identity_of(detector).digest
 
-    def _scored(self, document: Document, examples: Iterable[Examples]) -> Document:
+    def _probabilities(self, spans: list[Span], examples: Iterable[Examples]) -> dict[Span, float]:
         blocks = (inputs for part in examples for inputs in part.blocks())
         found = (probabilities(self._weights, self.settings, inputs) for inputs in blocks)
         values = [value for block in found for value in block.tolist()]
-        by_span = dict(zip(distinct_spans(document), values, strict=True))
-        mentions = [m.with_singleton_probability(by_span[m.span]) for m in document.mentions]
-        return replace(document, mentions=mentions)
+        return dict(zip(spans, values, strict=True))
 
     @cached_property
     def _token_vectors(self) -> TokenVectors:
@@ -141,6 +140,11 @@ def load_composer(folder: Path, size: int) -> Compose:
     autoencoder, path = RecursiveAutoencoder(size, 0), folder / AUTOENCODER / WEIGHTS
     assign(autoencoder.named_weights(), read_arrays(path), path)
     return autoencoder.composer()
+
+
+def _with(document: Document, by_span: dict[Span, float]) -> Document:
+    mentions = [m.with_singleton_probability(by_span[m.span]) for m in document.mentions]
+    return replace(document, mentions=mentions)
 
 
 def _checked(document: Document) -> Document:
@@ -192,7 +196,10 @@ class DetectorWithSingletons(TokenEncoder):
         self, document: Document, candidates: Candidates, selection: Selection
     ) -> Document:
         found, vectors = super()._decoded(document, candidates, selection), candidates.token_vectors
-        scorer = self.singletons
-        scored = scorer(found) if vectors is None else scorer.with_vectors(found, vectors)
-        kept = without_likely_singletons(scored, self._drop).mentions
-        return replace(scored, mentions=kept)
+        if vectors is None:
+            found = self.singletons(found)
+        else:
+            by_span = self.singletons.by_span(found, vectors)
+            for mention in found.mentions:  # these are new, and a book has too many to copy
+                mention.extra[SINGLETON_PROBABILITY] = by_span[mention.span]
+        return replace(found, mentions=without_likely_singletons(found, self._drop).mentions)

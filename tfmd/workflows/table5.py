@@ -39,12 +39,12 @@ def _filter_row(what: str, names: bool, below: float) -> ResolverRow:
 
 
 ROWS = [
-    ResolverRow("2018, own", "coref_ontogum_own"),
+    ResolverRow("2018, own", "coref_ontogum"),
     ResolverRow("2018, high_recall", "coref_ontogum_high_recall", "2018, own"),
     ResolverRow("2018, balance", "coref_ontogum_balance", "2018, own"),
     ResolverRow("2018, joint", "coref_ontogum_joint", "2018, own"),
     ResolverRow("2018, gold", "coref_ontogum_gold", "2018, own"),
-    ResolverRow("2017, own", "coref2017_ontogum_own"),
+    ResolverRow("2017, own", "coref2017_ontogum"),
     ResolverRow("2017, high_recall", "coref2017_ontogum_high_recall", "2017, own"),
     *(_filter_row(*how) for how in product(("mentions", "pairs"), (True, False), (0.5, 0.15))),
     ResolverRow("singleton features", "coref_ontogum_features", "2018, balance"),
