@@ -41,3 +41,16 @@ def test_a_version_1_checkpoint_resumes(tfmd):
     outcome = tfmd("train", "words", max_step=21)
     assert outcome.status == 0
     assert "Resuming at step 20" in outcome.err
+
+
+@pytest.mark.parametrize("name", ["words", "context", "resolver"])
+def test_version_1_singleton_models_and_resolvers_give_what_they_gave(tfmd, monkeypatch, name):
+    monkeypatch.chdir(shutil.copytree(FIXTURES / "downstream_version_1", "downstream"))
+    model = ["--model"] if name == "resolver" else ["--given-mentions", "--singleton-model"]
+    assert tfmd("predict", "text.jsonlines", *model, f"logs/{name}", "-o", "found").status == 0
+    (found,), (wanted,) = read_documents("found"), read_documents(f"expected.{name}.jsonlines")
+    assert found.chains == wanted.chains != []
+    probabilities = [mention.singleton_probability for mention in wanted.mentions]
+    assert [m.singleton_probability for m in found.mentions] == pytest.approx(
+        probabilities, abs=1e-3
+    )

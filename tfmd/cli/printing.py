@@ -65,6 +65,8 @@ def print_singleton_report(report: dict[str, Any], as_json: bool) -> None:
 
 
 def describe_difference(comparison: dict[str, Any]) -> str:
+    if comparison["documents"] == 1:
+        return f"{100 * comparison['difference']:+.2f}; one document is too few for a test"
     low, high = (100 * edge for edge in comparison["interval"])
     return (
         f"{100 * comparison['difference']:+.2f} (95%: {low:+.2f} to {high:+.2f}); "

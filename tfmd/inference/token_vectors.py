@@ -12,7 +12,7 @@ from tfmd.corpora.embedder import Embedder
 from tfmd.corpora.provenance import Provenance
 from tfmd.decoding import Selection
 from tfmd.document import Document
-from tfmd.export_folder import EXPORT
+from tfmd.export_folder import LITERT_FILE, SAVED_MODEL
 from tfmd.features.inputs import ContextualVectors, Vectors
 from tfmd.features.projection import Projection
 from tfmd.inference.annotator import VectorsFor
@@ -33,9 +33,10 @@ def model_source(folder: str, embedder: str | None = None) -> ModelSource:
 
 def identity_of(source: ModelSource) -> Provenance:
     folder = source.folder
-    digest = file_digest(weights_file(folder) if source.runtime == "keras" else folder / EXPORT)
+    exported = {"litert": LITERT_FILE, "savedmodel": f"{SAVED_MODEL}/variables/variables.index"}
+    own = folder / exported[source.runtime] if source.runtime in exported else weights_file(folder)
     name = "the bundled model" if folder == BUNDLED.resolve() else folder.name
-    return Provenance(f"{name} ({source.description.corpus})", digest)
+    return Provenance(f"{name} ({source.description.corpus})", file_digest(own))
 
 
 def encoder_size(source: ModelSource) -> int:

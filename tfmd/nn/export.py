@@ -32,7 +32,7 @@ def write_litert(network: SpanNetwork, folder: Path, quantized: bool) -> None:
 
 def _traced(network: SpanNetwork) -> tuple[tf.Module, Any]:
     def serve(**inputs: tf.Tensor) -> Tensors:
-        return network.outputs(inputs)
+        return network.scores_and_tokens(inputs)
 
     # Only the variables are tracked: saving the Keras layers too would trace each on its own.
     module = tf.Module()

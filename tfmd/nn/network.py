@@ -67,7 +67,7 @@ class SpanNetwork(Network):
         encoded = self.encoder(inputs, training=training)
         return self.scorer(encoded, inputs["spans"], training=training)
 
-    def outputs(self, inputs: Tensors) -> Tensors:
+    def scores_and_tokens(self, inputs: Tensors) -> Tensors:
         encoded = self.encoder(inputs)
         return {"scores": self.scorer(encoded, inputs["spans"]), "token_vectors": encoded.tokens}
 
@@ -110,7 +110,7 @@ class ScoringFunction:
             tf.function, input_signature=[network.signature], jit_compile=xla, autograph=False
         )
         self.function = traced(lambda inputs: network(inputs))
-        self._outputs = traced(network.outputs)
+        self._outputs = traced(network.scores_and_tokens)
 
     def __call__(self, inputs: Arrays) -> NDArray[np.float32]:
         return np.asarray(self.function(inputs))

@@ -41,6 +41,8 @@ def train_on(
     experiment: Experiment, corpus: Corpus, dev: Corpus | None, restart: bool, encoding: str | None
 ) -> tuple[Description, dict[str, Any]]:
     settings, folder = experiment.settings, experiment.folder
+    if task := getattr(settings, "task", None):
+        raise TfmdError(f"this trains mention detectors; for task = {task}, run tfmd train")
     for part in filter(None, (corpus, dev)):
         if not any(document.mentions for document in part.documents):
             raise TfmdError(f"{part.path}: has no mentions; give annotated documents")
