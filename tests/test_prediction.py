@@ -145,6 +145,17 @@ def test_the_spacy_component_is_found_by_name(detector):
         assert spans.attrs["scores"] == pytest.approx([m.score for m in wanted.mentions], abs=1e-5)
 
 
+def test_the_spacy_component_gives_and_drops_singletons():
+    import spacy
+
+    nlp = spacy.blank("en")
+    nlp.add_pipe("tfmd", config={"singletons": True, "drop_singletons": 0.55})
+    text = "Ada sold her bicycle on Friday."
+    wanted = [m.singleton_probability for m in package.load(singletons=True)(text).mentions]
+    found = nlp(text).spans["mentions"].attrs["singleton_probabilities"]
+    assert found == pytest.approx([p for p in wanted if p < 0.55]) != wanted
+
+
 def test_a_killed_run_leaves_the_old_output_and_the_next_finishes(tfmd):
     Path("many.jsonlines").write_text(f"{json.dumps({'text': STORY})}\n" * 3000)
     Path("out").write_text("precious")

@@ -258,7 +258,11 @@ def test_it_learns_its_corpus_end_to_end_and_its_chains_reach_every_format(tfmd,
     )
 
 
-def test_a_pipeline_trains_what_it_needs_and_then_needs_only_its_own_folder(tfmd, experiments):
+def test_a_pipeline_trains_what_it_needs_and_then_needs_only_its_own_folder(
+    tfmd, experiments, tiny_bert
+):
+    with Path("experiments.conf").open("a") as file:
+        file.write(f'tiny {{ embedder = "{tiny_bert}" }}')
     outcome = tfmd("train", "pipeline")
     assert "needs tiny" in outcome.err and "needs singles" in outcome.err
     assert "not cross-validated" in outcome.err
@@ -291,3 +295,53 @@ def test_a_pipeline_trains_what_it_needs_and_then_needs_only_its_own_folder(tfmd
 def test_settings_that_cannot_work_are_refused(setting, message):
     with pytest.raises(package.TfmdError, match=message):
         load_experiment("coref_ontogum", overrides=[setting])
+
+
+def test_table_5_trains_resumes_and_tests_as_compare_does(
+    tfmd, experiments, tiny_bert, monkeypatch
+):
+    from tfmd.workflows import table5
+
+    with Path("experiments.conf").open("a") as file:
+        file.write(
+            f"""tuned = ${{resolver}} {{
+              encoder = bert, bert_model = "{tiny_bert}", learning_rate = 0.001, max_step = 100
+              scorer_learning_rate = 0.02, match_features = true, test_path = train.jsonlines
+              mention_source = gold, singleton_source = bundled, folds = 0, coref_depth = 1
+            }}"""
+        )
+    filtering = "singleton_filter=mentions", "likely_singleton_below=0.99"
+    rows = [
+        table5.ResolverRow("plain", "tuned"),
+        table5.ResolverRow("filtered", "tuned", "plain", filtering),
+    ]
+    monkeypatch.setattr(table5, "ROWS", rows)
+    printed = tfmd("reproduce", "5").out.splitlines()[2].split()
+    assert "Training had finished" in tfmd("train", "tuned").err
+    tfmd("evaluate", "tuned", "--output", "plain")
+    tfmd("evaluate", "tuned", "--output", "filtered", "--set", filtering[0], "--set", filtering[1])
+    tested = tfmd(
+        "compare", "train.jsonlines", "filtered", "plain", "--coref", "--no-singletons", "--json"
+    ).json
+    assert tested["difference"] < 0
+    assert printed[-2:] == [f"{100 * tested['difference']:+.2f}", f"{tested['bootstrap_p']:.4f}"]
+    assert "--given-mentions" in tfmd("predict", "--text", "A", "--model", "logs/tuned").error
+
+
+def test_the_rows_of_table_5_have_one_budget_and_the_papers_corpora_its_sizes():
+    from tfmd.workflows.table5 import ROWS
+
+    trained = {row.experiment: row.overrides for row in ROWS}
+    rows = [load_experiment(name, overrides=more).settings for name, more in trained.items()]
+    assert (
+        len({(s.max_epochs, s.max_training_sentences, s.ffnn_size, s.patience) for s in rows}) == 1
+    )
+    for corpus in ("conll", "crac"):
+        settings = load_experiment(f"coref_{corpus}").settings
+        assert settings.train_path == f"data/{corpus}/train.jsonlines"
+        assert (settings.contextualization_size, settings.ffnn_size, settings.span_size) == (
+            200,
+            150,
+            0,
+        )
+        assert not settings.match_features

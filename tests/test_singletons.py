@@ -122,7 +122,7 @@ def test_the_threshold_for_a_precision_is_the_lowest_that_reaches_it(rows):
 
 
 def test_scores_and_the_pronoun_baseline_by_hand(tfmd):
-    document = Document("d", ["Ada said it rained and she took a coat".split()])
+    document = Document("d", [["Ada", "said", "it", "rained", "and", "she", "took", "a", "coat"]])
     found = {(0, 0): 0.6, (2, 2): 0.95, (5, 5): 0.1, (7, 8): 0.4}
     mentions = [Mention(*span).with_singleton_probability(p) for span, p in found.items()]
     write_documents([replace(document, clusters=[[(0, 0), (5, 5)], [(7, 8)]])], "gold")

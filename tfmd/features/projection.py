@@ -65,7 +65,7 @@ class Projection:
         return np.asarray((vectors - self.mean) @ self.matrix, np.float16)
 
     def on_one_core(self, vectors: NDArray[np.float32]) -> NDArray[np.float16]:
-        """In products too small for BLAS's threads, whose waiting would slow a network beside it."""
+        """In products too small for BLAS's threads, which would slow a network beside it."""
         flat = vectors.reshape(-1, len(self.mean))
         padded = np.zeros((-(-len(flat) // _SMALL_ROWS), _SMALL_ROWS, len(self.mean)), np.float32)
         padded.reshape(-1, len(self.mean))[: len(flat)] = flat

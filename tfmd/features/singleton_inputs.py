@@ -29,7 +29,7 @@ class Examples:
     """A mention is some rows of one table, so that no vector is held twice."""
 
     table: NDArray[Any]  # [vectors, size]
-    slots: NDArray[np.int64]  # [mentions, slots]
+    slots: NDArray[Any]  # [mentions, slots]
     evidence: NDArray[np.float32]  # [mentions, features]
 
     @classmethod
