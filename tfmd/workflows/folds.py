@@ -13,6 +13,7 @@ from tfmd.inference.opening import ModelSource
 from tfmd.offsets import letters
 from tfmd.storage import value_digest
 from tfmd.workflows.data import Corpus, read_corpus
+from tfmd.workflows.run_folder import is_finished
 
 log = logging.getLogger(__name__)
 
@@ -90,6 +91,8 @@ def _train_copy(
         raise TfmdError(f"{corpus.path}: has too few documents for folds; add some, {_WITHOUT}")
     # Under the description's digest, so that a model that is trained anew gets new copies.
     root = Path(f"{model.folder}.folds") / value_digest(asdict(description))[:8]
+    if is_finished(root / name):
+        return root / name
     settings = replace(description.settings, log_root=str(root))
     part = replace(
         corpus.provenance,
