@@ -20,7 +20,7 @@ import ewt_text
 import gum_text
 
 from tfmd.cli.printing import print_table
-from tfmd.languages.english.segmentation import segment
+from tfmd.languages.segmentation import segment
 from tfmd.metrics.mentions import Counts
 
 Split = Callable[[str], list[list[str]]]

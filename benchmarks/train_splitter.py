@@ -16,7 +16,7 @@ import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from tfmd.languages.english.layout import line_features
+from tfmd.languages.english.line_breaks import line_features
 from tfmd.languages.english.stops import find_stops
 from tfmd.languages.english.tokens import find_tokens
 from tfmd.languages.english.weights import FILTER_BITS, SIZE, STEPS, WEIGHTS, filter_bits, place

@@ -30,7 +30,7 @@ from tfmd.coreference.passages import Passages
 from tfmd.coreference.settings import CorefSettings, ResolverDescription
 from tfmd.features.inputs import Featurizer
 from tfmd.formats import read_documents, write_documents
-from tfmd.languages.english import words as english
+from tfmd.languages.english.words import ENGLISH_LISTS
 from tfmd.models.folder import read_description
 from tfmd.runtime.options import RunOptions
 from tfmd.runtime.scoring import make_featurizer
@@ -370,7 +370,7 @@ def test_a_head_is_the_last_word_before_a_preposition_or_a_possessive_ending(tok
         return next((n for n in range(start, end) if tokens[n + 1] in ("of", ",")), last)
 
     spans = list(combinations_with_replacement(range(len(tokens)), 2))
-    assert english.heads(tokens, spans).tolist() == [head(*span) for span in spans]
+    assert ENGLISH_LISTS.heads(tokens, spans).tolist() == [head(*span) for span in spans]
 
 
 def shares_a_head_with_its_possessive(folder):

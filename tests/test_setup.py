@@ -19,7 +19,7 @@ from tfmd.formats import read_documents
 from tfmd.storage import file_digest
 from tfmd.workflows import setup
 
-GUM, LITBANK, GENIA = RELEASES
+GUM, LITBANK, GENIA, NARC, OPENBOEK = RELEASES
 SMALL = {"max_step": 2, "contextualization_size": 4, "contextualization_layers": 1, "ffnn_size": 4}
 
 
@@ -74,6 +74,9 @@ def test_the_open_corpora_have_their_published_counts(shared):
     for corpus, spans in (("crac", (49649, 7897, 7927)), ("conll", (23314, 3817, 3581))):
         wanted = [(*size, count) for size, count in zip(sizes, spans, strict=True)]
         assert list(map(counts, read(corpus))) == wanted
+    assert [chosen["narc"], chosen["openboek"]] == ["NARC", "OpenBoek"]
+    assert [counts(split)[2] for split in read("narc")] == [201_841, 21_658, 20_637]
+    assert [len(split) for split in read("openboek")] == [7, 1, 1]
     genia = read("genia81")
     assert [counts(split)[1::2] for split in genia] == [(15023, 46124), (1669, 4367), (1854, 5506)]
     assert [sum(len(d.mentions) for d in split) for split in genia] == [46164 - 18, 4371, 5511]

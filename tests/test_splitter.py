@@ -15,7 +15,7 @@ from tfmd import Document, Mention
 from tfmd.features.visible import VisibleTokens
 from tfmd.formats.text import from_text
 from tfmd.languages.english import tokens
-from tfmd.languages.english.segmentation import segment
+from tfmd.languages.segmentation import segment
 
 APOSTROPHES = [*"'’‘`´ʼ′＇", "&#39;", "&rsquo;"]
 # A bar stands before each sentence but the first.

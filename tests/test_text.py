@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tfmd import Mention, TfmdError
 from tfmd.formats import read_documents, write_documents
 from tfmd.formats.text import from_text
-from tfmd.languages.english.segmentation import segment
+from tfmd.languages.segmentation import segment
 
 AWKWARD = st.sampled_from(
     [

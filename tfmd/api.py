@@ -14,13 +14,13 @@ from tfmd.detection.settings import GOLD, MODES
 from tfmd.document import Document
 from tfmd.errors import TfmdError, brief, first_line
 from tfmd.formats.text import from_text, require_unicode
-from tfmd.models.names import name_of
 from tfmd.runtime.arguments import each_of, is_switch, is_table, number, require_place, switch
 from tfmd.runtime.contextual import VectorsFor
+from tfmd.runtime.language_notice import watched
 from tfmd.runtime.options import RunOptions
 from tfmd.runtime.stages import Progress, Stage, run_stages
 from tfmd.runtime.stored import Place, StoredModel, find_model, meant_by
-from tfmd.singletons.predict import DropSingletons, SingletonDetector
+from tfmd.singletons.predict import DropSingletons, SingletonDetector, find_singleton_model
 from tfmd.tasks import CHAINS, MENTIONS, RESOLVERS, SINGLETONS, task_module
 
 Input = str | Sequence[Sequence[str]] | Document
@@ -35,6 +35,8 @@ class Detector:
     """
 
     lines = False
+    checks_language = True
+    """Whether a call gives a notice if its texts are not in the model's language."""
 
     def __init__(
         self, source: StoredModel, selection: Selection, vectors: VectorsFor | None = None
@@ -76,7 +78,12 @@ class Detector:
             contexts: deque[Any] = deque()
             found = self.pipe(_set_contexts_aside(items, contexts), progress)
             return ((document, contexts.popleft()) for document in found)
-        documents = (_as_document(text, _key(n), self.lines) for n, text in enumerate(items))
+        how = self.lines, self.language
+        documents: Iterable[Document] = (
+            _as_document(text, _key(n), *how) for n, text in enumerate(items)
+        )
+        if self.checks_language:
+            documents = watched(documents, self.description)
         return run_stages(self.stages, documents, progress)
 
     def then(self, stage: Stage) -> "Detector":
@@ -92,6 +99,11 @@ class Detector:
     @property
     def description(self) -> Any:
         return self.stages[0].model.description
+
+    @property
+    def language(self) -> str:
+        """The ISO 639 code of the language that its model was trained for."""
+        return str(self.description.settings.language)
 
     @property
     def selection(self) -> Any:
@@ -198,9 +210,7 @@ def load(
         detector = Detector(stored.with_settings(settings), selection)
     detector.lines = lines
     if singletons or dropping:
-        place = meant_by(named) if named else name_of(stored.folder) or meant_by(None)
-        flagging = SingletonDetector(find_model(place, stored.options, SINGLETONS))
-        detector.stages += [flagging, *dropping]
+        detector.stages += [SingletonDetector(find_singleton_model(named, stored)), *dropping]
     detector.stages += [*map(LightLinker, linking), *keeping]
     return detector
 
@@ -248,9 +258,9 @@ def _set_contexts_aside(pairs: Iterable[Any], contexts: deque[Any]) -> Iterator[
         yield pair[0]
 
 
-def _as_document(text: Any, key: str, lines: bool) -> Document:
+def _as_document(text: Any, key: str, lines: bool, language: str) -> Document:
     if isinstance(text, str):
-        return from_text(text, key, lines=lines)
+        return from_text(text, key, lines, language)
     if isinstance(text, Document):
         if not _are_sentences(text.sentences):
             raise TfmdError(

@@ -8,7 +8,7 @@ from tfmd.document import KINDS, NAME, NOMINAL, PRONOUN, Document, Mention
 from tfmd.formats.entities import entity_numbers, one_per_span
 from tfmd.formats.sink import Sink
 from tfmd.languages.english.names import before_clause, is_coordinated, name_bounds
-from tfmd.languages.english.words import is_pronoun, without_possessive
+from tfmd.languages.english.words import ENGLISH_LISTS, without_possessive
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,7 @@ def _entity(number: int, mentions: list[Mention], document: Document, tokens: li
     wordings: dict[str, list[str]] = {kind: [] for kind in KINDS}
     for mention in mentions:
         words = mention.text.split()
-        kind = mention.kind or (PRONOUN if is_pronoun(words) else NOMINAL)
+        kind = mention.kind or (PRONOUN if ENGLISH_LISTS.is_pronoun(words) else NOMINAL)
         if kind == NAME:
             words = _bare_name(mention, label, document, tokens).split()
         wordings[kind].append(without_possessive(" ".join(words)))

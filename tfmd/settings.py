@@ -12,6 +12,7 @@ from functools import cache
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, get_args, get_origin
 
 from tfmd.errors import TfmdError, suggest
+from tfmd.language_codes import ENGLISH, language_code
 from tfmd.tasks import MENTIONS, TASKS, task_module
 
 
@@ -78,6 +79,7 @@ class CommonSettings:
     eval_path: Annotated[str, FREE] = ""
     test_path: Annotated[str, FREE] = ""
     log_root: Annotated[str, FREE] = "logs"
+    language: str = ENGLISH
 
     def checked(self) -> Self:
         """Refuse values that do not go together, and fill in those that follow from others."""
@@ -137,6 +139,10 @@ def check_settings(given: Mapping[str, Any]) -> Any:
         value = values[key] = _typed(key, value, known[key].type)
         if (allowed := known[key].range) and not allowed.allows(value):
             raise SettingError(key, f"{key} cannot be {value}; make it {allowed.wanted}")
+    try:
+        values["language"] = language_code(values.get("language", ENGLISH))
+    except TfmdError as error:
+        raise SettingError("language", str(error)) from None
     return task_module(task, "settings").SETTINGS_CLASS(**values).checked()
 
 

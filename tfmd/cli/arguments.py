@@ -17,6 +17,7 @@ _CHOICES = {
     "id_column": ("NAME", "names each row's document; default: doc_key or id"),
     "annotator": ("NAME", "whose work in an export is read; default: the curated version"),
     "layer": ("NAME", "of WebAnno TSV or a CAS; default: one whose name suggests mentions"),
+    "language": ("CODE", "of the text, such as no or nl; default: the model's, or else en"),
     "tag_column": ("N,M", "of an IOB file, from 1; default: all that hold tags, but chunks"),
 }
 

@@ -53,6 +53,7 @@ def entities(options: Namespace) -> None:
     )
     format = _format(options)
     run = plan_run(options, lambda *_: format, [options.model, options.linker])
+    run.read_for(listing.description, options.language)
     if format in _TABLES:
         run.write(listing.process, table=entity_table(listing.wants))
     else:

@@ -34,7 +34,7 @@ def add_commands(commands: Any) -> None:
     )
     parser.add_argument("--dev", metavar="FILE", help="default: a tenth of the documents")
     parser.add_argument(
-        "--no-chains", action="store_true", help="train no linker, though the files have chains"
+        "--no-chains", action="store_true", help="learn nothing from the files' chains"
     )
     parser.add_argument("--restart", action="store_true", help="set an earlier run aside")
     shared.add_overrides(parser)
@@ -65,7 +65,8 @@ def train(options: Namespace) -> None:
     from tfmd.config import load_experiment
     from tfmd.workflows.training import train_task
 
-    experiment = load_experiment(options.experiment, options.config, options.set)
+    language = [f"language={options.language}"] if options.language else []
+    experiment = load_experiment(options.experiment, options.config, [*language, *options.set])
     trained = train_task(experiment, options.config, restart=options.restart, **reading(options))
     print_trained(experiment.folder, *trained)
 
@@ -88,11 +89,15 @@ def adapt(options: Namespace) -> None:
     for when, scores in (("Before", adapted.before), ("After", adapted.after)):
         if scores:
             print(f"{when} training: {describe_scores(scores)}")
+    if singletons := adapted.singletons:
+        print(f"{options.output}: has a singleton model of its own, which --singletons uses")
+        if scores := singletons[1]["dev"]:
+            print(f"Singleton accuracy: {100 * scores['accuracy']:.2f}")
     if linker := adapted.linker:
         print(f"{options.output}: has a linker of its own, which --chains uses")
-        if linker.own is not None and linker.bundled is not None:
-            own, bundled = 100 * linker.own, 100 * linker.bundled
-            print(f"CoNLL F1: {own:.2f}; with the bundled linker {bundled:.2f}")
+        if linker.own is not None:
+            other = f"; with the bundled linker {100 * (linker.bundled or 0):.2f}"
+            print(f"CoNLL F1: {100 * linker.own:.2f}{other * (linker.bundled is not None)}")
     if options.export:
         export(find_model(options.output), options.export, quantized=True)
         needs = "no TensorFlow" if adapted.trained[0].bert else "its embeddings"
@@ -110,7 +115,8 @@ def label(options: Namespace) -> None:
     moved = RunOptions.given(options.embedder, options.word_vectors)
     model = find_model(meant_by(options.model), replace(moved, quantized_embedder=options.quantize))
     files = find_inputs(options.files, str(options.output))
-    found = (stream_documents(file.path, otherwise="text", **reading(options)) for file in files)
+    how = {"language": model.description.settings.language, "otherwise": "text"} | reading(options)
+    found = (stream_documents(file.path, **how) for file in files)
     words = Labeller(model, options.output).add(chain.from_iterable(found))
     print(f"{options.output}: {words:,} words newly labelled by {model.name}")
 

@@ -78,14 +78,14 @@ def predict(options: Namespace) -> None:
     named = options.to or ("text" if for_person else None)
     models = [options.model, options.singleton_model, options.linker]
     run = plan_run(options, partial(chosen_format, options.output, named), models)
-    format, is_linked = run.format, options.model or options.chains or options.linker
+    is_linked = options.model or options.chains or options.linker
     if not options.given_mentions:
-        process, writing = _finder(options, format)
+        process, writing = _finder(options, run)
         run.write(process, **writing)
         return
     read = run.read
     run.read = lambda file: map(_noted_if_bare, read(file))
-    process, writing = _finder(options, format) if is_linked else (_scorer(options), {})
+    process, writing = _finder(options, run) if is_linked else (_scorer(options), {})
     run.write(keeping_types(process, options.types), **writing)
 
 
@@ -95,7 +95,7 @@ def plan_run(
     """Over the files, `--text` or standard input. `format_for` gets them and how they are read."""
     from tfmd.formats.guard import protect_inputs
     from tfmd.formats.output import is_folder
-    from tfmd.formats.text import from_text
+    from tfmd.formats.text import as_chosen
     from tfmd.workflows.files import FileRun
 
     if options.files and options.text is not None:
@@ -108,7 +108,7 @@ def plan_run(
     protect_inputs([options.word_vectors], [] if is_folder(options.output) else [options.output])
     run = FileRun.plan(files, options.output, format, how, models)
     if options.text is not None:
-        run.read = lambda _: [from_text(options.text, lines=options.lines)]
+        run.read = lambda _: [as_chosen(options.text, "text", run.reader.choices)]
     return run
 
 
@@ -119,7 +119,7 @@ def _noted_if_bare(document: Document) -> Document:
     return document
 
 
-def _finder(options: Namespace, format: str) -> tuple["Process", dict[str, float]]:
+def _finder(options: Namespace, run: "FileRun") -> tuple["Process", dict[str, float]]:
     """Return what finds the mentions, and the writer's options."""
     from tfmd.api import load
 
@@ -129,6 +129,9 @@ def _finder(options: Namespace, format: str) -> tuple["Process", dict[str, float
     chosen["chains"] = options.linker or options.chains
     chosen["types"] = None if options.given_mentions else options.types
     detector = load(options.model, **chosen)
+    detector.checks_language = False
+    run.read_for(detector.description, options.language)
+    format = run.format
     is_detector = detector.description.settings.task == MENTIONS
     if format != "html" or not is_detector:
         has_chains = bool(chosen["chains"]) or not is_detector
@@ -172,9 +175,10 @@ def export(options: Namespace) -> None:
     from tfmd.workflows.export import export as run
 
     protect_inputs([options.calibrate, options.word_vectors], [options.output], [options.model])
-    held_out = options.calibrate and read_corpus(options.calibrate, "file", **reading(options))
     moved = RunOptions.given(options.embedder, options.word_vectors)
     model = find_model(meant_by(options.model), moved)
+    how = {"language": model.description.settings.language} | reading(options)
+    held_out = options.calibrate and read_corpus(options.calibrate, "file", **how)
     run(model, options.output, options.to, options.quantize, held_out or None, options.window)
     size = sum(path.stat().st_size for path in options.output.rglob("*") if path.is_file())
     kind = options.to if model.task == MENTIONS else "a linker"

@@ -45,7 +45,7 @@ def _add_measuring(parser: ArgumentParser) -> None:
     shared.add_input_format(parser)
     parser.add_argument("--coref", action="store_true", help="score the clusters")
     parser.add_argument(
-        "--match", choices=MATCHES, help="when a cluster's mention counts as found; default: exact"
+        "--match", choices=MATCHES, help="when a mention counts as found; default: exact"
     )
     parser.add_argument(
         "--common", action="store_true", help="leave out the documents that a file lacks"
@@ -58,7 +58,7 @@ def score(options: Namespace) -> None:
     """Score one file's mentions against another's."""
     from tfmd.formats import write_documents
     from tfmd.formats.guard import protect_inputs
-    from tfmd.metrics.report import coreference_report, score_report, with_gold
+    from tfmd.metrics.report import coreference_report, matched_report, score_report, with_gold
     from tfmd.metrics.singletons import Judged, singleton_report
 
     probabilities = options.singleton_probabilities
@@ -66,13 +66,16 @@ def score(options: Namespace) -> None:
         refuse(options, "labels no_singletons breakdown html coref", "to singleton probabilities")
     else:
         refuse(options, "threshold", "without --singleton-probabilities")
-    if not options.coref:
-        refuse(options, "match", "without --coref")
+    is_matched = options.match and not options.coref
+    if is_matched:
+        refuse(options, "singleton_probabilities labels breakdown html", "with --match")
     protect_inputs([options.gold, options.predicted], [options.html, "-"])
     paired = _paired(options, {"predicted": options.predicted}, probabilities, options.coref)
     pairs, singletons = paired.pairs["predicted"], not options.no_singletons
     if probabilities:
         report = singleton_report(Judged.of(pairs), _threshold(options))
+    elif is_matched:
+        report = matched_report(pairs, singletons, options.match)
     else:
         report = score_report(pairs, options.labels, singletons, options.breakdown)
     if options.coref:

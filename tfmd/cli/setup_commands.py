@@ -13,7 +13,7 @@ from tfmd.errors import TfmdError
 def add_commands(commands: Any) -> None:
     parser = add_command(commands, setup)
     for flag, text in {
-        "--corpora": "copies of GUM, LitBank and GENIA, and unlabelled text in its folder text",
+        "--corpora": "copies of the open corpora, and unlabelled text in its folder text",
         "--ontonotes": "the CoNLL-2012 *_gold_conll files, in train, development and test",
         "--arrau": "the CRAC 2018 *.CONLL files, in train, dev and test",
     }.items():

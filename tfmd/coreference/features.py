@@ -17,7 +17,8 @@ from tfmd.features.batching import from_step, prefetched
 from tfmd.features.inputs import ContextualVectors, Featurizer, input_shapes
 from tfmd.features.rows import Row, make_rows
 from tfmd.features.visible import VisibleTokens, VisibleVectors
-from tfmd.languages.english import words as english
+from tfmd.languages.lists import lists_of
+from tfmd.languages.words import WordLists
 from tfmd.models.description import Description
 from tfmd.models.folder import Arrays
 
@@ -74,7 +75,7 @@ class PassageFeaturizer:
             spans = np.sort(edges.clip(0, len(shown) - 1), axis=1).astype(np.int32)
             probabilities = [1 - (m.singleton_probability or 0) for m in document.mentions]
             coreferential = np.array(probabilities, np.float32)
-        facts = _word_facts(text.tokens, spans, self._possessive_heads)
+        facts = _word_facts(text.tokens, spans, self._possessive_heads, lists_of(settings.language))
         facts[:, SPEAKER] = _checksums(passage.speakers)[places[:, 0]]
         facts[:, [START, END]] = places + passage.offset
         if settings.singleton_filter == "pairs":
@@ -121,10 +122,11 @@ class PassageFeaturizer:
 def doubtful(document: Document, settings: CorefSettings) -> list[bool]:
     """For each mention, whether a singleton filter applies to it."""
     tokens, firsts = document.tokens, set(document.sentence_starts)
-    heads = english.heads(tokens, [mention.span for mention in document.mentions]).tolist()
+    lists = lists_of(settings.language)
+    heads = lists.heads(tokens, [mention.span for mention in document.mentions]).tolist()
     return [
         1 - (m.singleton_probability or 0) < settings.likely_singleton_below
-        and (settings.filter_names or not english.is_name(tokens[head], head == m.start in firsts))
+        and (settings.filter_names or not lists.is_name(tokens[head], head == m.start in firsts))
         for m, head in zip(document.mentions, heads, strict=True)
     ]
 
@@ -143,18 +145,18 @@ def _in_groups(rows: list[Row]) -> list[list[Row]]:
 
 
 def _word_facts(
-    tokens: list[str], spans: NDArray[np.int32], possessive_heads: bool
+    tokens: list[str], spans: NDArray[np.int32], possessive_heads: bool, lists: WordLists
 ) -> NDArray[np.int64]:
     """Words are known by checksums, which hold across passages and add up over a span."""
     starts, ends = spans.T
-    stems = _checksums([english.stem(token) for token in tokens])
-    counted = np.array([token.lower() not in english.ARTICLES for token in tokens])
+    stems = _checksums([lists.stem(token) for token in tokens])
+    counted = np.array([token.lower() not in lists.articles for token in tokens])
     sums = np.concatenate([[0], np.cumsum(stems * counted)])
     wordings = sums[ends + 1] - sums[starts]
     facts = np.zeros((len(spans), FACTS), np.int64)
     facts[:, WORDING] = np.where(wordings > 0, wordings, stems[starts])
-    facts[:, HEAD] = stems[english.heads(tokens, spans, possessive_heads)]
-    pronouns = np.array([english.is_pronoun([token]) for token in tokens])
+    facts[:, HEAD] = stems[lists.heads(tokens, spans, possessive_heads)]
+    pronouns = np.array([lists.is_pronoun([token]) for token in tokens])
     facts[:, PRONOUN] = pronouns[starts] & (starts == ends)
     return facts
 

@@ -80,6 +80,7 @@ class ParsedSettings(FedSettings):
     def checked(self) -> Self:
         if self.finds_mentions:
             raise SettingError("mention_source", f"its own mentions are the rules'; write {RULES}")
+        self.require_english()
         return super().checked()
 
 

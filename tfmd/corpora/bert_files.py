@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 _WEIGHTS = "model.safetensors"
 _PYTORCH_WEIGHTS = "pytorch_model.bin"
+_ROBERTAS = "roberta", "xlm-roberta", "camembert"
 _LAYOUT = (
     f"config.json, vocab.txt or tokenizer.json, and {_WEIGHTS} (Hugging Face), "
     "or bert_config.json or params.yaml, vocab.txt and a checkpoint (TF Model Garden)"
@@ -127,12 +128,14 @@ def _hugging_face_shape(path: Path, place: str) -> BertShape:
     architecture = config.get("model_type", "bert")
     if config.get("position_embedding_type", "absolute") != "absolute":
         architecture = f"{architecture} with {config['position_embedding_type']} positions"
-    if architecture not in ("bert", "roberta"):
+    if architecture not in ("bert", *_ROBERTAS):
         raise _ArchitectureError(
-            f"{place}: its architecture is '{architecture}'; choose a 'bert' or a 'roberta'"
+            f"{place}: its architecture is '{architecture}'; choose one of bert, "
+            + ", ".join(_ROBERTAS)
         )
     shape = _shape(config, path)
-    unused = 2 * (architecture == "roberta")  # its positions count from after the padding's id
+    # A RoBERTa's positions count from after the padding's id.
+    unused = config.get("pad_token_id", 1) + 1 if architecture in _ROBERTAS else 0
     return replace(shape, max_position_embeddings=shape.max_position_embeddings - unused)
 
 

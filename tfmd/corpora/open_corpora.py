@@ -1,4 +1,4 @@
-"""GUM, OntoGUM, LitBank and GENIA: from their publishers' layout to train, dev and test."""
+"""The open corpora: from their publishers' layout to train, dev and test."""
 
 import re
 from collections.abc import Callable
@@ -18,6 +18,8 @@ Files = dict[str, bytes]
 _LITBANK_FOLD = (
     "https://raw.githubusercontent.com/dbamman/lrec2020-coref/master/data/litbank_tenfold_splits/0"
 )
+_NARC_FOLDER = "output/aligned/no-narc_bokmaal"
+_OPENBOEK_HELD_OUT = {"Hugo_DeEllendigen": "dev", "Couperus_ElineVere": "test"}  # our choice
 _GENIA_DEV_START, _GENIA_TEST_START = 15023, 16692  # sentences, in file order
 
 
@@ -86,6 +88,24 @@ def _split_litbank(files: Files) -> dict[str, Splits]:
     return {"litbank": {s: _read(files, paths(s), f"litbank {s}", "conll") for s in SPLITS}}
 
 
+def _split_narc(files: Files) -> dict[str, Splits]:
+    """Its files give each mention's first word as the head, so the heads come from the trees."""
+
+    def read(split: str) -> list[Document]:
+        paths = [path for path in sorted(files) if f"{split}.conllu" in path]
+        return list(map(with_tree_heads, _read(files, paths, f"narc {split}", "conllu")))
+
+    return {"narc": {split: read(split) for split in SPLITS}}
+
+
+def _split_openboek(files: Files) -> dict[str, Splits]:
+    splits: Splits = {split: [] for split in SPLITS}
+    for document in sorted(_read(files, list(files), "openboek", "conll"), key=lambda d: d.doc_key):
+        novel = document.doc_key.removesuffix("_0")
+        splits[_OPENBOEK_HELD_OUT.get(novel, "train")].append(document)
+    return {"openboek": splits}
+
+
 def _split_genia(files: Files) -> dict[str, Splits]:
     abstracts = _read(files, ["GENIAcorpus3.02.xml"], "genia", "genia")
     rest, test = _cut(abstracts, _GENIA_TEST_START)
@@ -152,5 +172,21 @@ RELEASES = (
             "genia90": ("GENIA90", "86b255a9011654a90bac5688b110ccb5"),
         },
         sha256="85b2aede313308c33783ba508d054d0af0ff9c7e48490f0db5168a9f88d74d1c",
+    ),
+    Release(
+        archive="narc.tar.gz",
+        folder="narc",
+        url="https://github.com/tollefj/UD-NARC/archive/d2779f9.tar.gz",
+        wanted=re.compile(rf"({_NARC_FOLDER}/narc_)?bokmaal[-_](train|dev|test)\.conllu(\.gz)?"),
+        split=_split_narc,
+        corpora={"narc": ("NARC", "c97a603dd53ab32df7f88f171ab520b5")},
+    ),
+    Release(
+        archive="openboek.tar.gz",
+        folder="openboek",
+        url="https://github.com/andreasvc/openboek/archive/23f7969.tar.gz",
+        wanted=re.compile(r"coref/\w+\.conll|(train|dev|test)\.conll(\.gz)?"),
+        split=_split_openboek,
+        corpora={"openboek": ("OpenBoek", "9efdf67709e0a67bd3910f46b34fb8ea")},
     ),
 )

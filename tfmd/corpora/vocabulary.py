@@ -4,8 +4,10 @@ import json
 import os
 from pathlib import Path
 
-from tfmd.errors import TfmdError
-from tfmd.models.identities import BERT_CONTROLS, ROBERTA_CONTROLS, WordpieceVocabulary
+from tokenizers import Tokenizer
+
+from tfmd.errors import TfmdError, first_line
+from tfmd.models.identities import WordpieceVocabulary
 from tfmd.storage import read_json
 from tfmd.textfile import decode, read_bytes, split_lines
 
@@ -20,7 +22,7 @@ def vocabulary_file(folder: Path) -> Path:
 def read_vocabulary(folder: Path) -> WordpieceVocabulary:
     path = vocabulary_file(folder)
     vocabulary = _from_pieces(path) if path.name == PIECES else _from_tokenizer(path)
-    for control in ROBERTA_CONTROLS if vocabulary.tokenizer else BERT_CONTROLS:
+    for control in vocabulary.controls:
         if control not in vocabulary.pieces:
             raise TfmdError(f"{path}: has no {control}; supply the model's own vocabulary")
     return vocabulary
@@ -37,14 +39,17 @@ def _from_pieces(path: Path) -> WordpieceVocabulary:
 
 def _from_tokenizer(path: Path) -> WordpieceVocabulary:
     stored = read_json(path, "fetch it again")
+    text = json.dumps(stored)
     try:
-        ids, normalizer = stored["model"]["vocab"], stored.get("normalizer") or {}
+        ids = Tokenizer.from_str(text).get_vocab(with_added_tokens=False)
         by_id = {number: piece for piece, number in ids.items()}
         pieces = [by_id.get(number, "") for number in range(max(by_id) + 1)]
-        if "merges" in stored["model"]:
-            return WordpieceVocabulary(pieces, False, tokenizer=json.dumps(stored))
-        return WordpieceVocabulary(pieces, normalizer["lowercase"], normalizer["strip_accents"])
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
+    except Exception as error:  # the library raises no narrower kind
         raise TfmdError(
-            f"{path}: is no tokenizer of a BERT or a RoBERTa; supply the model's own {PIECES}"
+            f"{path}: is no tokenizer of a BERT or a RoBERTa ({first_line(error)}); supply the "
+            "model's own"
         ) from error
+    normalizer = stored.get("normalizer") or {}
+    if "max_input_chars_per_word" in stored["model"] and normalizer.get("type") == "BertNormalizer":
+        return WordpieceVocabulary(pieces, normalizer["lowercase"], normalizer.get("strip_accents"))
+    return WordpieceVocabulary(pieces, False, tokenizer=text)

@@ -57,7 +57,9 @@ def _training_corpus(model: StoredModel, encoding: str | None) -> Corpus:
             f"{model.folder}: its training file ({path or 'not recorded'}) is needed to tell "
             f"which texts it has seen; restore that, {_WITHOUT}"
         )
-    corpus = read_corpus(path, "train_path", encoding=encoding)
+    corpus = read_corpus(
+        path, "train_path", encoding=encoding, language=description.settings.language
+    )
     if corpus.provenance.digest != description.corpus.digest:
         raise TfmdError(
             f"{model.folder}: its training file ({path}) has changed since; train it again, "

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
+from tfmd.language_codes import ENGLISH
 from tfmd.models.description import Description
 from tfmd.models.names import DEFAULT_ALIAS, DEFAULT_MODEL
 from tfmd.nn.settings import EncoderSettings, ScorerSettings, TrainingSettings
@@ -49,7 +50,13 @@ class DetectionSettings(EncoderSettings, ScorerSettings, TrainingSettings):
         if not self.teacher and (self.altered_share or self.gold_repeats > 1):
             key = "altered_share" if self.altered_share else "gold_repeats"
             raise SettingError(key, f"{key} is for a student; set teacher, or leave it out")
-        for key in ("word_shapes", "recased_share", "altered_share", "bfloat16"):
+        for key in (
+            "word_shapes",
+            "recased_share",
+            "altered_share",
+            "bfloat16",
+            "frozen_embeddings",
+        ):
             if getattr(self, key) and self.encoder != "bert":
                 raise SettingError(key, f"{key} needs encoder = bert; set that, or leave it out")
         if len(self.unlabelled_words) not in (0, len(self.unlabelled_paths)):
@@ -94,10 +101,16 @@ class GivenMentionSettings(DetectionSettings):
     def corenlp_cache(self) -> Path:
         return Path(self.lm_path).expanduser().with_name("corenlp_cache")
 
+    def require_english(self) -> None:
+        if self.language != ENGLISH:
+            raise SettingError("language", "tfmd runs CoreNLP on English alone; use another model")
+
     def checked(self) -> Self:
         for key in ("teacher", "start_from", "use_labels", "recased_share", "bfloat16"):
             if getattr(self, key):
                 raise SettingError(key, f"{key} is for mention detectors; leave it out")
+        if self.mention_source == RULES:
+            self.require_english()
         if self.folds == 1:
             raise SettingError("folds", "folds cannot be 1; make it 2 or more, or 0 for none")
         if not self.mention_source:

@@ -35,6 +35,8 @@ def describe_onward(start: StoredModel, settings: DetectionSettings) -> Descript
     keys = (key for key, setting in settings_of(MENTIONS).items() if setting.change is SHAPE)
     settings = replace(settings, **{key: getattr(old.settings, key) for key in keys})
     origin = replace(origin, name=f"{start.name} ({old.trained_on})")
+    if settings.language != old.settings.language:
+        old = replace(old, familiar=None)
     return replace(old, settings=settings, teacher=None, calibration=None, started_from=origin)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 from pathlib import Path
+from typing import Any
 
 from tfmd.corpora.reading import Corpus
 from tfmd.detection.label_folder import RECORD, LabelFolder, Labelled, Teacher
@@ -92,9 +93,13 @@ class Teaching:
             f"run: tfmd label {path} --model TEACHER -o {labels.folder}"
         )
 
+    @property
+    def _reading(self) -> dict[str, Any]:
+        return {"encoding": self.encoding, "language": self.settings.language}
+
     def _dev_and_test(self) -> list[Document]:
         test = Path(self.settings.test_path).expanduser()
-        tested = read_documents(test, encoding=self.encoding) if test.is_file() else []
+        tested = read_documents(test, **self._reading) if test.is_file() else []
         return tested + (self.dev.documents if self.dev else [])
 
     def _unlabelled(self) -> Iterator[tuple[str, Document]]:
@@ -109,7 +114,7 @@ class Teaching:
 
     def _documents_in(self, path: str) -> Iterator[tuple[str, Document]]:
         for file in find_inputs([path]):
-            for document in stream_documents(file.path, encoding=self.encoding, otherwise="text"):
+            for document in stream_documents(file.path, otherwise="text", **self._reading):
                 if letters(document) in self._held_out:
                     raise TfmdError(
                         f"{file.path}: '{document.doc_key}' is a dev or test document; "

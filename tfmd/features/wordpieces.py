@@ -1,6 +1,5 @@
 """Tokens to wordpieces: the one owner of that offset."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,10 +7,10 @@ from itertools import accumulate, chain
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from tfmd.features.shapes import piece_shapes
-from tfmd.models.identities import BERT_CONTROLS, ROBERTA_CONTROLS, WordpieceVocabulary
+from tfmd.features.subwords import subwords_of
+from tfmd.models.identities import WordpieceVocabulary
 
 Pieces = list[list[int]]
 """The wordpiece ids of each token."""
@@ -19,40 +18,14 @@ _REMEMBERED_WORDS = 50_000
 _BEYOND_ANY_ID = 1 << 24
 _ONE_WINDOW = 510  # pieces, in the usual BERT
 _PIECES_PER_TOKEN = 5  # prose has under two
-_CLOSING = re.compile(r"[,.;:!?)\]}%”’]+|['’]\w{1,2}|n['’]t")  # written with no space before
-
-
-def _wordpiece(vocabulary: WordpieceVocabulary) -> Tokenizer:
-    ids = {piece: index for index, piece in enumerate(vocabulary.pieces)}
-    tokenizer = Tokenizer(models.WordPiece(ids, unk_token="[UNK]"))
-    as_bert = normalizers.BertNormalizer(
-        lowercase=vocabulary.lowercase, strip_accents=vocabulary.strip_accents
-    )
-    tokenizer.normalizer = normalizers.Sequence([normalizers.NFC(), as_bert])
-    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-    return tokenizer
-
-
-def _byte_pairs(vocabulary: WordpieceVocabulary) -> Tokenizer:
-    tokenizer = Tokenizer(Tokenizer.from_str(vocabulary.tokenizer).model)
-    tokenizer.normalizer = normalizers.NFC()
-    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-    return tokenizer
 
 
 class Wordpieces:
-    """BERT's tokenizer without its control tokens, so that a user's `[SEP]` is ordinary text."""
-
     def __init__(self, vocabulary: WordpieceVocabulary, shaped: bool = False) -> None:
         """If `shaped`, each id carries its piece's shape, which `pack` takes off again."""
         self._shaped = shaped
-        ids = {piece: index for index, piece in enumerate(vocabulary.pieces)}
-        controls = ROBERTA_CONTROLS if vocabulary.tokenizer else BERT_CONTROLS
-        self._unknown, self._first, self._last = (ids[control] for control in controls)
-        self._marks_spaces = bool(vocabulary.tokenizer)
-        self._tokenizer = (
-            _byte_pairs(vocabulary) if vocabulary.tokenizer else _wordpiece(vocabulary)
-        )
+        self._unknown, self._first, self._last = map(vocabulary.pieces.index, vocabulary.controls)
+        self._subwords = subwords_of(vocabulary)
         self._pieces_of = lru_cache(_REMEMBERED_WORDS)(self._encode)
 
     def split(self, tokens: Sequence[str]) -> Pieces:
@@ -64,8 +37,7 @@ class Wordpieces:
 
     def _encode(self, token: str) -> list[int]:
         """A token with no wordpiece, such as a soft hyphen, keeps its place as `[UNK]`."""
-        space = " " if self._marks_spaces and not _CLOSING.fullmatch(token) else ""
-        ids = self._tokenizer.encode(space + token).ids or [self._unknown]
+        ids = self._subwords(token) or [self._unknown]
         shapes = piece_shapes(token, len(ids)) if self._shaped else [0] * len(ids)
         return [shape * _BEYOND_ANY_ID + piece for shape, piece in zip(shapes, ids, strict=True)]
 

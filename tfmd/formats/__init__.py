@@ -12,6 +12,7 @@ from tfmd.formats.folders import find_inputs
 from tfmd.formats.output import Output
 from tfmd.formats.reading import Reader
 from tfmd.formats.source import Choices
+from tfmd.language_codes import ENGLISH, language_code
 
 __all__ = [
     "READERS",
@@ -47,8 +48,8 @@ def read_documents(
 
     Without `format`, a file's name and content tell its format. If they do not, it is taken to
     be `otherwise`. With `strict`, a broken bracket is an error instead of a warning. `choices` are
-    `text_column`, `id_column`, `lines`, `annotator`, `layer` and `tag_column`, which mean what
-    the command line's options of those names do.
+    `text_column`, `id_column`, `lines`, `annotator`, `layer`, `tag_column` and `language`, which
+    mean what the command line's options of those names do.
     """
     reading = {"encoding": encoding, "strict": strict, "otherwise": otherwise}
     return list(stream_documents(path, format, **reading, **choices))
@@ -122,6 +123,7 @@ def make_reader(format: str | None = None, **reading: Any) -> Reader:
     named: dict[str, Any] = {
         n: v if v is None or n == "lines" else str(v) for n, v in reading.items()
     }
+    named["language"] = language_code(named.get("language") or ENGLISH)
     return Reader(format, **own, choices=Choices(**named))
 
 

@@ -11,7 +11,7 @@ from tfmd.formats.folders import brat_text
 from tfmd.formats.sink import Sink
 from tfmd.formats.source import Source
 from tfmd.formats.standoff import NO_LABEL, Mark, QuotedText, annotate, is_coreference
-from tfmd.formats.text import from_text
+from tfmd.formats.text import as_chosen
 from tfmd.textfile import decode, read_bytes
 
 TEXT_BOUND = re.compile(
@@ -39,7 +39,7 @@ def read(source: Source) -> Iterator[Document]:
             links.append([argument.rpartition(":")[2] for argument in other["arguments"].split()])
         else:
             source.left_out["events, attributes, notes and other relations"] += 1
-    document = from_text(text, source.default_key(0), source.choices.lines)
+    document = as_chosen(text, source.default_key(0), source.choices)
     yield annotate(source, document, marks, links)
 
 

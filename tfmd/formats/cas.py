@@ -16,7 +16,7 @@ from tfmd.formats import layers
 from tfmd.formats.extras import library
 from tfmd.formats.source import Source
 from tfmd.formats.standoff import Mark, annotate, is_coreference
-from tfmd.formats.text import from_text, require_fit
+from tfmd.formats.text import as_chosen, require_fit
 from tfmd.textfile import decode
 
 TYPE_SYSTEM = "TypeSystem.xml"
@@ -141,7 +141,7 @@ def tokenised(source: Source, text: str, by_type: _ByType) -> Document:
             places.append((start, end))
             is_covered, reached = is_covered and not text[reached:start].strip(), end
     if not (places and is_covered and SENTENCE in by_type) or text[reached:].strip():
-        return from_text(text, source.default_key(0), source.choices.lines)
+        return as_chosen(text, source.default_key(0), source.choices)
     firsts = sorted(sentence.begin for sentence in by_type[SENTENCE])
     runs = groupby(places, key=lambda place: bisect_right(firsts, place[0]))
     sentences = [[text[start:end] for start, end in run] for _, run in runs]

@@ -18,7 +18,7 @@ from tfmd.formats.sink import Sink
 from tfmd.formats.source import EVERYONE, Source
 from tfmd.formats.spool import Spool
 from tfmd.formats.standoff import NO_LABEL, Mark, QuotedText, annotate, is_coreference
-from tfmd.formats.text import from_text, require_unicode
+from tfmd.formats.text import as_chosen, require_unicode
 
 _Object = dict[str, Any]
 _REMEDY = "export the project from Label Studio as JSON"
@@ -99,7 +99,7 @@ class _Tasks:
         key = table.row_key(source, data.get(id_name), position)
         require_unicode(key, "its doc_key")
         data.pop("doc_key", None)
-        document = from_text(text, key, source.choices.lines)
+        document = as_chosen(text, key, source.choices)
         document.extra = {"data": data} if data else {}
         return annotate(source, document, marks, links)
 

@@ -14,7 +14,7 @@ from defusedxml.ElementTree import DefusedXMLParser
 from tfmd.document import Document
 from tfmd.errors import LimitError, TfmdError
 from tfmd.formats.source import Source
-from tfmd.formats.text import from_text
+from tfmd.formats.text import as_chosen
 from tfmd.limits import MAX_HTML_NESTING, MAX_NESTING
 
 _HTML_BLOCKS = frozenset(
@@ -54,7 +54,7 @@ class _Paragraphs:
 
     def document(self, source: Source) -> Document:
         self.end()
-        return from_text("\n\n".join(self._done), source.default_key(0), source.choices.lines)
+        return as_chosen("\n\n".join(self._done), source.default_key(0), source.choices)
 
 
 class _PageEvents:

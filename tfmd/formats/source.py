@@ -12,6 +12,7 @@ from pathlib import PurePath
 
 from tfmd.document import Document, Mention
 from tfmd.errors import LimitError, TfmdError
+from tfmd.language_codes import ENGLISH
 from tfmd.limits import MAX_RECORD_CHARACTERS, MAX_RECORD_LINES
 from tfmd.textfile import ByteStream, count_breaks
 
@@ -34,6 +35,7 @@ class Choices:
     annotator: str | None = None
     layer: str | None = None
     tag_column: str | None = None
+    language: str = ENGLISH
 
 
 class Source:

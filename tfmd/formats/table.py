@@ -10,7 +10,7 @@ from tfmd.formats.fields import OF_A_RECORD, set_aside
 from tfmd.formats.json_values import to_json
 from tfmd.formats.mention_table import COLUMNS
 from tfmd.formats.source import Source
-from tfmd.formats.text import from_text
+from tfmd.formats.text import as_chosen
 
 _IDS = ("doc_key", "id")
 _LETTER = re.compile(r"[^\W\d_]")
@@ -81,7 +81,7 @@ def row_document(
     key, text = row_key(source, row.get(id_name) if id_name else None, position), row.get(text_name)
     if isinstance(text, list | dict | bytes):
         raise TfmdError(f"'{text_name}' is {to_json(text)[:40]}; name a text with --text-column")
-    document = from_text("" if text is None else str(text), key, source.choices.lines)
+    document = as_chosen("" if text is None else str(text), key, source.choices)
     taken = text_name, "doc_key" if id_name == "doc_key" else None
     document.extra = set_aside({n: v for n, v in row.items() if n not in taken}, OF_A_RECORD)
     return document

@@ -6,25 +6,32 @@ from collections.abc import Iterator
 
 from tfmd.document import Document
 from tfmd.errors import LimitError, TfmdError
-from tfmd.formats.source import Source
-from tfmd.languages.english.segmentation import segment
+from tfmd.formats.source import Choices, Source
+from tfmd.language_codes import ENGLISH
+from tfmd.languages.segmentation import segment
 from tfmd.limits import MAX_TEXT_CHARACTERS
 
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def read(source: Source) -> Iterator[Document]:
-    yield from_text(source.text, source.default_key(0), source.choices.lines)
+    yield as_chosen(source.text, source.default_key(0), source.choices)
 
 
-def from_text(text: str, doc_key: str = "text", lines: bool = False) -> Document:
+def as_chosen(text: str, doc_key: str, choices: Choices) -> Document:
+    return from_text(text, doc_key, choices.lines, choices.language)
+
+
+def from_text(
+    text: str, doc_key: str = "text", lines: bool = False, language: str = ENGLISH
+) -> Document:
     """Split text into sentences of tokens that know their place in it.
 
     With `lines`, each line is one sentence.
     """
     require_fit(text, doc_key)
     document = Document(doc_key, [], text=text)
-    for spans in segment(text, lines):
+    for spans in segment(text, lines, language):
         # Interned, since a long text is mostly the same few words.
         document.sentences.append([sys.intern(text[start:end]) for start, end in spans])
         document.token_starts += [start for start, _ in spans]

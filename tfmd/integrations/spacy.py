@@ -38,7 +38,7 @@ class MentionComponent:
 
     def pipe(self, docs: Iterable[Doc], batch_size: int | None = None) -> Iterator[Doc]:
         """The detector makes its own batches."""
-        ahead, behind = tee((doc, _sentences(doc)) for doc in docs)
+        ahead, behind = tee((doc, _sentences(doc, self.detector.language)) for doc in docs)
         texts = ([[token.text for token in s] for s in sentences] for _, sentences in ahead)
         for found, (doc, sentences) in zip(self.detector.pipe(texts), behind, strict=True):
             places = [token.i for sentence in sentences for token in sentence]
@@ -93,13 +93,13 @@ def make_component(
     return MentionComponent(detector, spans_key)
 
 
-def _sentences(doc: Doc) -> list[list[Token]]:
+def _sentences(doc: Doc, language: str) -> list[list[Token]]:
     """spaCy's tokens without the white space, in its sentences if it has them and else in ours."""
     if doc.has_annotation("SENT_START"):
         starts = [sentence.start_char for sentence in doc.sents]
     else:
-        from tfmd.languages.english.segmentation import segment
+        from tfmd.languages.segmentation import segment
 
-        starts = [tokens[0][0] for tokens in segment(doc.text)]
+        starts = [tokens[0][0] for tokens in segment(doc.text, language=language)]
     words = (token for token in doc if not token.is_space)
     return [list(group) for _, group in groupby(words, lambda t: bisect_right(starts, t.idx))]

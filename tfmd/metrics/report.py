@@ -9,8 +9,9 @@ from typing import Any
 from tfmd.document import Document
 from tfmd.metrics.breakdown import recall_breakdown
 from tfmd.metrics.coreference import METRICS, entities
+from tfmd.metrics.matching import heads_of, match_mentions
 from tfmd.metrics.measures import FRACTIONS, MEASURES, Options
-from tfmd.metrics.mentions import Pair, count_by_label, count_mentions
+from tfmd.metrics.mentions import Counts, Pair, count_by_label, count_mentions
 
 _HEADS_READ = {"exact": (), "partial": ("gold",), "head": ("gold", "predicted")}
 
@@ -27,6 +28,23 @@ def score_report(
     if breakdown:
         report["breakdown"] = recall_breakdown(pairs, labelled)
     return report
+
+
+def matched_report(pairs: Sequence[Pair], singletons: bool, match: str) -> dict[str, Any]:
+    """The mentions' scores, where one may stand for a gold one that has other edges."""
+    pairs = pairs if singletons else without_gold_singletons(pairs)
+    heads = [[heads_of(d, {m.span for m in d.mentions}) for d in pair] for pair in pairs]
+    counts = Counts(
+        gold=sum(len(gold) for gold, _ in heads),
+        predicted=sum(len(predicted) for _, predicted in heads),
+        correct=sum(len(match_mentions(gold, predicted, match)) for gold, predicted in heads),
+    )
+    alone = [(_each_alone(gold), _each_alone(predicted)) for gold, predicted in pairs]
+    return counts.as_dict() | basis(pairs, singletons) | match_basis(alone, True, match)
+
+
+def _each_alone(document: Document) -> Document:
+    return replace(document, clusters=[[span] for span in {m.span for m in document.mentions}])
 
 
 def basis(pairs: Sequence[Pair], singletons: bool) -> dict[str, Any]:

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from tfmd.document import Document
 from tfmd.errors import TfmdError
-from tfmd.languages.english.words import is_pronoun
+from tfmd.language_codes import ENGLISH
+from tfmd.languages.lists import lists_of
 from tfmd.metrics.mentions import Counts, Pair
 
 HIGH_PRECISION = 0.9
@@ -43,12 +44,12 @@ class Judged:
     pronoun: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, pairs: Sequence[Pair]) -> "Judged":
+    def of(cls, pairs: Sequence[Pair], language: str = ENGLISH) -> "Judged":
         rows = []
         for gold, predicted in pairs:
             linked, tokens = gold.linked_spans, predicted.tokens
             for (start, end), mention in sorted({m.span: m for m in predicted.mentions}.items()):
-                pronoun = is_pronoun(tokens[start : end + 1])
+                pronoun = lists_of(language).is_pronoun(tokens[start : end + 1])
                 rows.append((mention.span not in linked, mention.singleton_probability, pronoun))
         singleton, probability, pronouns = np.array(rows, float).reshape(-1, 3).T
         return cls(singleton > 0, probability, pronouns > 0)

@@ -6,6 +6,7 @@ from types import UnionType
 from typing import Any, Generic, Self, TypeVar, get_args
 
 from tfmd.errors import TfmdError, first_line
+from tfmd.languages.familiar import FamiliarWords
 from tfmd.models.identities import (
     BertShape,
     Embedder,
@@ -56,6 +57,8 @@ class Description(Generic[S]):
     started_from: Provenance | None = relied_on("another model to start from", "onward from")
     teacher: Provenance | None = relied_on("another teacher or unlabelled text", "taught by")
     calibration: Calibration | None = None
+    familiar: FamiliarWords | None = None
+    """Of a model that is not English."""
 
     @property
     def trained_on(self) -> str:

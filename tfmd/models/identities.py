@@ -58,7 +58,12 @@ class WordpieceVocabulary:
     lowercase: bool
     strip_accents: bool | None = None
     tokenizer: str = ""
-    """The `tokenizer.json` of a RoBERTa, whose pieces are not WordPiece's."""
+    """The encoder's `tokenizer.json`, unless it is BERT's WordPiece."""
+
+    @property
+    def controls(self) -> tuple[str, str, str]:
+        is_robertas = self.tokenizer and ROBERTA_CONTROLS[1] in self.pieces
+        return ROBERTA_CONTROLS if is_robertas else BERT_CONTROLS
 
 
 @dataclass(frozen=True)

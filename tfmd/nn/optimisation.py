@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from tfmd.nn.backend import keras, tf
 from tfmd.nn.network import Network, assign, values_of
 from tfmd.nn.parts import Tensors
-from tfmd.nn.settings import TrainingSettings
+from tfmd.nn.settings import WORD_EMBEDDINGS, TrainingSettings
 
 
 def rate_factor(settings: TrainingSettings, step: int, last_step: int) -> float:
@@ -22,6 +22,12 @@ class Optimisation:
         self._network = network
         self._settings = settings
         self.weights = network.named_weights()
+        frozen = getattr(settings, "frozen_embeddings", False)
+        self._learnt = {
+            name: weight
+            for name, weight in self.weights.items()
+            if not (frozen and name == WORD_EMBEDDINGS)
+        }
         self._factor = tf.Variable(0.0, trainable=False)
         rates = {
             "encoder": settings.learning_rate,
@@ -32,11 +38,11 @@ class Optimisation:
         }
         self._averages = {
             name: tf.Variable(weight, trainable=False)
-            for name, weight in self.weights.items()
+            for name, weight in self._learnt.items()
             if settings.average_decay
         }
         # A step of size zero makes the optimisers create their variables.
-        self._apply({name: tf.zeros_like(weight) for name, weight in self.weights.items()})
+        self._apply({name: tf.zeros_like(weight) for name, weight in self._learnt.items()})
         for optimizer in self._optimizers.values():
             optimizer.iterations.assign(0)
         batch = network.signature | network.target_signature(settings)
@@ -50,7 +56,7 @@ class Optimisation:
     def state(self) -> dict[str, tf.Variable]:
         """Everything that a resumed run needs in order to go on as if never stopped."""
         state = {"random": self._network.scorer.random.generator.state}
-        state |= {f"weights/{name}": weight for name, weight in self.weights.items()}
+        state |= {f"weights/{name}": weight for name, weight in self._learnt.items()}
         state |= {f"averages/{name}": average for name, average in self._averages.items()}
         for group, optimizer in self._optimizers.items():
             state[f"iterations/{group}"] = optimizer.iterations
@@ -78,7 +84,7 @@ class Optimisation:
 
     def _names_in(self, group: str) -> list[str]:
         """All that is not the encoder's counts as the scorer's."""
-        return [n for n in self.weights if n.startswith("encoder/") == (group == "encoder")]
+        return [n for n in self._learnt if n.startswith("encoder/") == (group == "encoder")]
 
     def _apply(self, gradients: Tensors) -> None:
         for group, optimizer in self._optimizers.items():
@@ -90,7 +96,7 @@ class Optimisation:
         with tf.GradientTape() as tape:
             loss = self._network.summed_loss(batch, training=True)
         unused_as_zero = tf.UnconnectedGradients.ZERO
-        gradients = tape.gradient(loss, self.weights, unconnected_gradients=unused_as_zero)
+        gradients = tape.gradient(loss, self._learnt, unconnected_gradients=unused_as_zero)
         gradients = {name: tf.convert_to_tensor(value) for name, value in gradients.items()}
         norm = tf.linalg.global_norm(list(gradients.values()))
         scale = tf.minimum(1.0, self._settings.max_gradient_norm / norm)

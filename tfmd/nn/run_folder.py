@@ -10,6 +10,8 @@ from tfmd.corpora.reading import Corpus
 from tfmd.corpora.sample import SAMPLE_NAME
 from tfmd.document import Document
 from tfmd.errors import TfmdError
+from tfmd.language_codes import ENGLISH
+from tfmd.languages.familiar import FamiliarWords
 from tfmd.models import folder as stored
 from tfmd.models.description import Description
 from tfmd.models.export import EXPORT
@@ -67,6 +69,7 @@ def prepare_folder(run: TrainingRun, description: D, first_stage: str = "") -> D
     folder, restart = run.experiment.folder, run.restart
     dev = run.dev.provenance if run.dev else None
     description = replace(description, corpus=run.corpus.provenance, dev_corpus=dev)
+    description = replace(description, familiar=_familiar(run, description))
     stages = (folder, folder / first_stage)
     begun = any((stage / name).exists() for stage in stages for name in (CHECKPOINT, WEIGHTS))
     foreign = not begun and any((folder / name).exists() for name in (DALI_MD_INDEX, EXPORT))
@@ -92,6 +95,14 @@ def prepare_folder(run: TrainingRun, description: D, first_stage: str = "") -> D
     remove_partial_files(folder)
     log.info("Training %s on %s with %s", folder, description.trained_on, description.embeddings)
     return description
+
+
+def _familiar(run: TrainingRun, description: Description) -> FamiliarWords | None:
+    """A model that is trained onward may know its language better than its new corpus shows."""
+    if description.settings.language == ENGLISH:
+        return None
+    own, inherited = FamiliarWords.of(run.corpus.documents), description.familiar
+    return inherited if inherited and len(inherited.words) > len(own.words) else own
 
 
 def _changes(earlier: Description, now: Description) -> list[str]:

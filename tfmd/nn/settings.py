@@ -6,6 +6,9 @@ from typing import Annotated, Literal
 from tfmd.features.settings import InputSettings
 from tfmd.settings import FREE, POSITIVE, RATE, SHAPE, CommonSettings
 
+WORD_EMBEDDINGS = "encoder/bert/embeddings.word_embeddings.weight"
+"""The weight that `frozen_embeddings` keeps as it is."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class EncoderSettings(InputSettings):
@@ -18,6 +21,7 @@ class EncoderSettings(InputSettings):
     lstm_dropout_rate: Annotated[float, RATE] = 0.4
     bert_model: Annotated[str, SHAPE] = "google-bert/bert-base-cased"
     bert_dropout_rate: Annotated[float, RATE] = 0.1
+    frozen_embeddings: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

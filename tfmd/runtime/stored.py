@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 Place = str | os.PathLike[str]
 """A bundled model's name, or a folder. A path object is always a folder."""
+WITHIN_DETECTOR = ".."
+"""The `token_model` of a model that lies in its detector's folder, wherever that is moved."""
 # By runtime, a file that changes with the weights. An index holds their checksums.
 _WEIGHTS_FILES = {
     "keras": WEIGHTS,
@@ -93,6 +95,11 @@ def find_model(
     else:
         raise TfmdError(f"{folder}: holds no model; name one that tfmd train, adapt or export made")
     return StoredModel(folder.resolve(), description, runtime, options or RunOptions())
+
+
+def token_model_of(folder: Path, named: str) -> Place:
+    """Where the detector is whose token vectors the model in `folder` reads."""
+    return folder.parent if named == WITHIN_DETECTOR else named
 
 
 def meant_by(argument: Place | None) -> Place:

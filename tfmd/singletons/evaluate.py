@@ -38,9 +38,9 @@ def evaluate(
     given, origin = given_mentions(corpus.documents, settings, request.encoding)
     predictions = score_corpus(model, given)
     pairs = list(zip(corpus.documents, predictions, strict=True))
-    judged = Judged.of(pairs)
+    judged = Judged.of(pairs, settings.language)
     report = singleton_report(judged, threshold)
-    report["against_baseline"] = _against_baseline(pairs, threshold)
+    report["against_baseline"] = _against_baseline(pairs, threshold, settings.language)
     report["mentions_from"] = str(origin or "gold")
     if model.description.context_vectors:
         report["unknown_words"] = {
@@ -53,8 +53,8 @@ def evaluate(
     return Evaluation(report, pairs, predictions, partial(draw_curves, judged))
 
 
-def _against_baseline(pairs: list[Pair], threshold: float) -> dict[str, Any]:
-    documents = [Judged.of([pair]) for pair in pairs]
+def _against_baseline(pairs: list[Pair], threshold: float, language: str) -> dict[str, Any]:
+    documents = [Judged.of([pair], language) for pair in pairs]
     ours = np.array([decision_counts(judged.decisions(threshold)) for judged in documents])
     baseline = np.array([decision_counts(judged.baseline) for judged in documents])
     return asdict(compare(ours, baseline, MEASURES["singleton_accuracy"].score))

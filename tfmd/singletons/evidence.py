@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfmd.document import Document
-from tfmd.languages.english import words as english
+from tfmd.language_codes import ENGLISH
+from tfmd.languages.lists import lists_of
 from tfmd.singletons.features import Examples, context_positions, distinct_spans
 
 _CHUNK = 2048  # mentions whose vectors are held at once
@@ -35,7 +36,9 @@ class _Directions:
 
 
 class Evidence:
-    def __init__(self, document: Document, vectors: NDArray[np.float16], reach: int) -> None:
+    def __init__(
+        self, document: Document, vectors: NDArray[np.float16], reach: int, language: str = ENGLISH
+    ) -> None:
         """`vectors` are the tokens'; `reach` is in words, to either side."""
         self._vectors, self._reach = vectors, reach
         spans, tokens = distinct_spans(document), document.tokens
@@ -45,17 +48,18 @@ class Evidence:
         unlikely = {m.span for m in scored if (m.score or 0) < _WITNESS_SCORE}
         self._witness = np.array([span not in unlikely for span in spans], bool)
 
+        lists = lists_of(language)
         words, of_token = _distinct(tokens)
-        stems = _distinct(map(english.stem, words))[1][of_token]
+        stems = _distinct(map(lists.stem, words))[1][of_token]
         self._recurrences = _recurrences(stems, reach)
         phrases, of_span = _distinct(tuple(tokens[start : end + 1]) for start, end in spans)
-        self._heads = english.heads(tokens, spans)
+        self._heads = lists.heads(tokens, spans)
         self._head_stems = stems[self._heads]
-        self._wordings = _distinct(map(english.wording, phrases))[1][of_span]
-        self._name = np.array(list(map(english.is_name, words)), bool)[of_token[self._heads]]
+        self._wordings = _distinct(map(lists.wording, phrases))[1][of_span]
+        self._name = np.array(list(map(lists.is_name, words)), bool)[of_token[self._heads]]
         self._pronoun, self._definite = (
             np.array([test(phrase) for phrase in phrases], bool)[of_span]
-            for test in (english.is_pronoun, english.is_definite)
+            for test in (lists.is_pronoun, lists.is_definite)
         )
         # A name is the same however far away it returns.
         others = np.bincount(self._wordings, self._witness)[self._wordings] - self._witness

@@ -14,17 +14,20 @@ from tfmd.document import SINGLETON_PROBABILITY, Document, Span
 from tfmd.errors import TfmdError
 from tfmd.features.projection import Projection
 from tfmd.features.word_vectors import WordVectors
+from tfmd.language_codes import ENGLISH
 from tfmd.models.folder import WEIGHTS, Arrays, read_arrays
+from tfmd.models.names import name_of
 from tfmd.models.validation import require_finite
 from tfmd.runtime.contextual import VectorsFor, contextual_vectors
+from tfmd.runtime.language_notice import for_language_of
 from tfmd.runtime.stages import Progress, Stage
-from tfmd.runtime.stored import StoredModel, find_model
+from tfmd.runtime.stored import Place, StoredModel, find_model, meant_by, token_model_of
 from tfmd.runtime.threads import limit_tensorflow, limited_blas
 from tfmd.runtime.word_vectors import reopen_vectors
 from tfmd.singletons import token_vectors
 from tfmd.singletons.evidence import Evidence
 from tfmd.singletons.features import Compose, Words, distinct_spans, neighbourhood_examples
-from tfmd.singletons.settings import SingletonSettings
+from tfmd.singletons.settings import OWN_SINGLETONS, SingletonSettings
 from tfmd.tasks import SINGLETONS
 
 AUTOENCODER = "autoencoder"
@@ -112,7 +115,8 @@ class SingletonDetector(Stage):
         settings = self.settings
         with limited_blas(self._model.options.threads):
             if settings.singleton_model == "context":
-                examples = Evidence(document, vectors, settings.evidence_words).examples()
+                evidence = Evidence(document, vectors, settings.evidence_words, settings.language)
+                examples = evidence.examples()
             else:
                 words, compose = self.words([document]), self._compose
                 examples = iter([neighbourhood_examples([document], words, compose, settings)])
@@ -125,14 +129,19 @@ class SingletonDetector(Stage):
         if embedder := self.description.embedder:
             vectors = self._cached or contextual_vectors(self.description, self._model.options)
             return token_vectors.from_embedder(embedder, vectors, whole=self._cached is not None)
+        return token_vectors.from_detector(self.detector)
+
+    @cached_property
+    def detector(self) -> StoredModel:
+        """The one whose token vectors it was trained to read."""
         place = self._token_model or self.settings.token_model
-        detector = find_model(place, self._model.options)
+        detector = find_model(token_model_of(self._model.folder, place), self._model.options)
         if not self.projection_for(detector):
             raise TfmdError(
-                f"{place}: is no longer the model that {self._model.folder} was trained to read; "
-                "restore it, or train the singleton model again"
+                f"{detector.folder}: is no longer the model that {self._model.folder} was trained "
+                "to read; restore it, or train the singleton model again"
             )
-        return token_vectors.from_detector(detector)
+        return detector
 
     @cached_property
     def _word_vectors(self) -> WordVectors:
@@ -167,6 +176,22 @@ class DropSingletons(Stage):
                 remaining = ([span for span in c if span not in dropped] for c in clusters)
                 clusters = type(clusters)(filter(None, remaining))  # the input's stay marked
             yield replace(document, mentions=kept, clusters=clusters)
+
+
+def find_singleton_model(named: Place | None, detector: StoredModel) -> StoredModel:
+    """The one that is named, else the detector's own, else a bundled one."""
+    if not named and (own := own_singleton_model(detector)):
+        return own
+    place = meant_by(named) if named else name_of(detector.folder) or meant_by(None)
+    found = find_model(place, detector.options, SINGLETONS)
+    return for_language_of(detector, found.require(SINGLETONS))
+
+
+def own_singleton_model(detector: StoredModel) -> StoredModel | None:
+    """The bundled ones serve every English detector."""
+    own = detector.folder / OWN_SINGLETONS
+    has_one = detector.description.settings.language != ENGLISH and own.is_dir()
+    return find_model(own, detector.options).require(SINGLETONS) if has_one else None
 
 
 def first_stage(model: StoredModel, *_: object) -> NoReturn:

@@ -8,6 +8,9 @@ from tfmd.models.description import DownstreamDescription
 from tfmd.settings import EVALUATED, FREE, MODEL, POSITIVE, SHAPE, SHARE, SettingError
 from tfmd.tasks import SINGLETONS
 
+OWN_SINGLETONS = "singletons"
+"""The folder within a detector's that holds a singleton model for it."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class SingletonSettings(GivenMentionSettings):

@@ -21,7 +21,7 @@ from tfmd.nn.run_folder import Trained, TrainingRun, prepare_folder
 from tfmd.progress import progress_bar
 from tfmd.runtime.contextual import contextual_vectors
 from tfmd.runtime.options import RunOptions
-from tfmd.runtime.stored import find_model
+from tfmd.runtime.stored import find_model, token_model_of
 from tfmd.runtime.word_vectors import identify_vectors, reopen_vectors
 from tfmd.singletons import token_vectors
 from tfmd.singletons.evidence import Evidence
@@ -52,7 +52,7 @@ def train(run: TrainingRun) -> Trained:
     splits = splits[: len(run.splits)]
     for corpus, split in zip(run.splits, splits, strict=True):
         _require_both_kinds(corpus.path, split)
-    description = replace(_describe(settings, documents), mentions_from=origin)
+    description = replace(_describe(settings, documents, folder), mentions_from=origin)
     description = prepare_folder(run, description, AUTOENCODER)
     prepare = _word_examples if settings.singleton_model == "autoencoder" else _context_examples
     return description, _fit(description, splits, prepare(description, splits, folder), folder)
@@ -74,13 +74,15 @@ def _targets(documents: list[Document]) -> NDArray[np.bool_]:
     return np.array([span not in linked for spans, linked in pairs for span in spans], bool)
 
 
-def _describe(settings: SingletonSettings, documents: list[Document]) -> DownstreamDescription:
+def _describe(
+    settings: SingletonSettings, documents: list[Document], folder: Path
+) -> DownstreamDescription:
     description = DownstreamDescription(settings)
     if settings.singleton_model == "autoencoder":
         vectors = identify_vectors(settings.context_embeddings)
         return replace(description, context_vectors=vectors)
     if settings.token_model:
-        detector = find_model(settings.token_model).require(MENTIONS)
+        detector = find_model(token_model_of(folder, settings.token_model)).require(MENTIONS)
         return replace(description, tokens_from=detector.identity)
     return replace(description, embedder=checked_embedder(settings, documents))
 
@@ -99,7 +101,7 @@ def _context_examples(description: Description, splits: Splits, folder: Path) ->
         encode = token_vectors.from_embedder(embedder, cached, whole=True)
         size = embedder.size * embedder.layers
     else:
-        detector = find_model(settings.token_model, options)
+        detector = find_model(token_model_of(folder, settings.token_model), options)
         encode, size = token_vectors.from_detector(detector), detector.description.token_size
     if not _is_begun(folder):
         worded = [document for document in splits[0] if document.token_count]
@@ -113,7 +115,7 @@ def _context_examples(description: Description, splits: Splits, folder: Path) ->
 
 
 def _evidence_of(encoded: token_vectors.Encoded, settings: SingletonSettings) -> Examples:
-    found = (Evidence(document, vectors, settings.evidence_words) for document, vectors in encoded)
+    found = (Evidence(*pair, settings.evidence_words, settings.language) for pair in encoded)
     return Examples.join([block.compacted() for each in found for block in each.examples()])
 
 

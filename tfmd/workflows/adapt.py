@@ -1,50 +1,39 @@
 """Trains on a few corrected documents, with settings chosen for them."""
 
 import logging
-import math
 import random
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from tfmd.config import PACKAGED, Experiment, experiment_from, load_experiment
-from tfmd.corpora.bert_files import find_bert
+from tfmd.config import Experiment, experiment_from
 from tfmd.corpora.reading import Corpus
+from tfmd.corpora.split_files import find_split_files
 from tfmd.detection.candidates import find_mentions
 from tfmd.detection.decoding import Selection
 from tfmd.detection.settings import DetectionSettings
-from tfmd.detection.starting import find_start
 from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.formats import stream_documents
+from tfmd.language_codes import ENGLISH, language_code
+from tfmd.languages.familiar import Doubt
 from tfmd.metrics.mentions import count_mentions
 from tfmd.models.description import Description
 from tfmd.models.folder import DESCRIPTION, read_description
 from tfmd.models.identities import Provenance
-from tfmd.models.names import DEFAULT_MODEL, name_of
 from tfmd.nn.run_folder import Trained, TrainingRun
 from tfmd.runtime.options import RunOptions
 from tfmd.runtime.scoring import open_runner
-from tfmd.runtime.stored import Place, find_model, meant_by
-from tfmd.settings import SHAPE, settings_of
+from tfmd.runtime.stored import Place, find_model
 from tfmd.storage import value_digest
-from tfmd.tasks import MENTIONS
-from tfmd.workflows.adapt_linker import AdaptedLinker, adapt_linker
+from tfmd.workflows.adapt_linker import AdaptedLinker, adapt_linker, with_chains
+from tfmd.workflows.adapt_settings import language_of, scheduled, starting_settings
+from tfmd.workflows.adapt_singletons import adapt_singletons
 
 log = logging.getLogger(__name__)
 
-_BATCH_WORDS = 400
-_EPOCHS, _MOST_EPOCHS = 6, 40
-_LEAST_STEPS = 600  # a new scorer needs about this many, however little text there is
 _FEWEST_TO_HOLD_OUT = 5
-_SMALL_ENCODER, _LARGE_ENCODERS_RATE = 384, 5e-5
-_GENTLY: dict[str, Any] = {
-    "learning_rate": 1e-4,
-    "scorer_learning_rate": 1e-3,
-    "lexical_dropout_rate": 0.1,
-}
 Scores = dict[str, float]
 
 
@@ -55,6 +44,7 @@ class Adapted:
     """On the dev documents, of the model that it began from."""
     after: Scores | None
     linker: AdaptedLinker | None = None
+    singletons: Trained | None = None
 
 
 def adapt(
@@ -75,19 +65,30 @@ def adapt(
     if not is_new and not (folder / DESCRIPTION).exists():
         raise TfmdError(f"{folder}: exists and is no model's folder; name a new one")
     earlier = None if is_new or restart else read_description(folder)
-    name = _name(files)
+    if asked := reading.pop("language", None):
+        overrides = [f"language={language_code(asked)}", *overrides]
+    language = language_of(overrides, model, earlier)
+    dev_files = [dev] if dev else []
+    is_begun_whole = earlier and earlier.corpus and earlier.corpus.name == files[0]
+    if split := len(files) == 1 and not is_begun_whole and find_split_files(files[0]):
+        files, dev_files = split.train, dev_files or split.dev
+    name, reading["language"] = _name(files), language
     documents = _annotated(files, reading)
-    base = _starting_settings(model, encoder, overrides, earlier)
-    held_out = _annotated([dev], reading) if dev else []
-    if not dev and len(documents) >= _FEWEST_TO_HOLD_OUT:
+    if language == ENGLISH and Doubt(None).is_foreign_after(_together(documents)):
+        log.warning("%s: does not look like English; if it is not, add --language CODE", name)
+    base = starting_settings(model, encoder, overrides, earlier, language)
+    held_out = _annotated(dev_files, reading) if dev_files else []
+    base = replace(base, language=language, use_labels=_are_labelled(documents, held_out, split))
+    if not dev_files and len(documents) >= _FEWEST_TO_HOLD_OUT:
         seed = experiment_from(folder.name, base, overrides).settings.seed
         places = _places_to_hold_out(documents, seed, earlier)
         held_out = [documents[place] for place in places]
         documents = [document for place, document in enumerate(documents) if place not in places]
         log.info("Held out to pick the best epoch: %s", ", ".join(d.doc_key for d in held_out))
-    settings = experiment_from(folder.name, _scheduled(base, documents), overrides).settings
+    settings = experiment_from(folder.name, scheduled(base, documents), overrides).settings
     experiment = Experiment(folder.name, replace(settings, log_root=str(folder.parent)))
-    dev_corpus = _corpus(dev or f"held-out documents of {name}", held_out) if held_out else None
+    dev_name = _name(dev_files) if dev_files else f"held-out documents of {name}"
+    dev_corpus = _corpus(dev_name, held_out) if held_out else None
     run = TrainingRun(
         experiment, _corpus(name, documents), dev_corpus, restart, reading.get("encoding")
     )
@@ -104,8 +105,12 @@ def adapt(
         run.execute(), before, _score(folder, held_out, settings) if held_out else None
     )
     _warn_if_worse(adapted, start)
-    linker = adapt_linker(folder, start, run.corpus, dev_corpus) if chains else None
-    return replace(adapted, linker=linker)
+    linked = with_chains(run.corpus) if chains else None
+    if not linked:
+        return adapted
+    linked_dev = with_chains(dev_corpus) if dev_corpus else None
+    linker = adapt_linker(folder, start, linked, linked_dev)
+    return replace(adapted, linker=linker, singletons=adapt_singletons(folder, linked, linked_dev))
 
 
 def _score(place: Place, gold: list[Document], settings: DetectionSettings) -> Scores:
@@ -163,67 +168,20 @@ def _annotated(files: Sequence[str], reading: dict[str, Any]) -> list[Document]:
     return documents
 
 
+def _together(documents: list[Document]) -> Document:
+    return Document("", [sentence for document in documents for sentence in document.sentences])
+
+
+def _are_labelled(training: list[Document], dev: list[Document], is_published: object) -> bool:
+    """A gap in a user's own labels is an error, later. A published corpus cannot be mended."""
+    if not any(document.labels for document in training):
+        return False
+    if is_published and not all(m.label for d in training + dev for m in d.mentions):
+        log.warning("Only some mentions have a type, so the model learns no types")
+        return False
+    return True
+
+
 def _corpus(name: str, documents: list[Document]) -> Corpus:
     content = [[d.sentences, [(m.span, m.label) for m in d.mentions]] for d in documents]
     return Corpus(Path(name), documents, Provenance(name, value_digest(content)))
-
-
-def _starting_settings(
-    model: str | None, encoder: str | None, overrides: Sequence[str], earlier: Description | None
-) -> DetectionSettings:
-    """A run that was begun keeps its start, whichever model is the default by now."""
-    if not (model or encoder) and earlier:
-        model = getattr(earlier.settings, "start_from", None)
-    elif not (model or encoder or _reshapes(overrides)):
-        model = DEFAULT_MODEL
-    return _onward(model) if model else _from_encoder(encoder)
-
-
-def _reshapes(overrides: Sequence[str]) -> bool:
-    """Whether they ask for another network than a trained model has."""
-    keys = {re.split(r"[\s=:.{]", override.strip())[0] for override in overrides}
-    return any(s.change is SHAPE for key, s in settings_of(MENTIONS).items() if key in keys)
-
-
-def _onward(model: str) -> DetectionSettings:
-    start = find_start(meant_by(model))
-    settings: DetectionSettings = start.description.settings.on_its_own(start.folder)
-    if name_of(start.folder):  # a bundled model's own rates suit millions of words
-        settings = replace(settings, **_GENTLY)
-    return replace(settings, start_from=name_of(start.folder) or str(start.folder))
-
-
-def _from_encoder(name: str | None) -> DetectionSettings:
-    settings = load_experiment("minilm", PACKAGED).settings
-    if name and find_bert(name).shape.hidden_size > _SMALL_ENCODER:
-        settings = replace(settings, learning_rate=_LARGE_ENCODERS_RATE)
-    return replace(settings, bert_model=name or settings.bert_model)
-
-
-def _scheduled(base: DetectionSettings, documents: list[Document]) -> DetectionSettings:
-    steps = max(1, sum(document.token_count for document in documents) // _BATCH_WORDS)
-    epochs = min(_MOST_EPOCHS, max(_EPOCHS, math.ceil(_LEAST_STEPS / steps)))
-    return replace(
-        base,
-        train_path="",
-        eval_path="",
-        test_path="",
-        teacher="",
-        unlabelled_paths=(),
-        unlabelled_words=(),
-        gold_repeats=1,
-        altered_share=0.0,
-        bfloat16=base.encoder == "bert",
-        use_labels=any(document.labels for document in documents),
-        mention_selection_method="high_f1",
-        score_singletons=True,
-        batching="length",
-        batch_words=_BATCH_WORDS,
-        schedule="linear",
-        warmup_steps=steps * epochs // 20,
-        average_decay=0.0,
-        max_epochs=epochs,
-        max_step=DetectionSettings.max_step,
-        eval_frequency=0,
-        patience=0,
-    )

@@ -5,17 +5,18 @@ import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tfmd.api import load
+from tfmd.api import Detector, load
 from tfmd.config import PACKAGED, Experiment, load_experiment
-from tfmd.coreference.light.settings import OWN_LINKER, WITHIN_DETECTOR, LinkerSettings
+from tfmd.coreference.light.settings import OWN_LINKER, LinkerSettings
 from tfmd.corpora.reading import Corpus
 from tfmd.document import Document
 from tfmd.formats.entities import has_own_chains
+from tfmd.language_codes import ENGLISH
 from tfmd.metrics.report import coreference_report
 from tfmd.models.folder import DESCRIPTION, read_description
 from tfmd.models.names import BUNDLED_MODELS, DEFAULT_MODEL
 from tfmd.nn.run_folder import TrainingRun
-from tfmd.runtime.stored import Place, find_model
+from tfmd.runtime.stored import WITHIN_DETECTOR, Place, StoredModel, find_model
 from tfmd.storage import value_digest
 from tfmd.tasks import CHAINS
 
@@ -34,30 +35,36 @@ class AdaptedLinker:
 
 
 def adapt_linker(
-    folder: Path, start: str, corpus: Corpus, dev: Corpus | None
+    folder: Path, start: str, training: Corpus, held_out: Corpus | None
 ) -> AdaptedLinker | None:
     """`folder` holds the detector, and `start` is the model that it was trained onward from."""
-    training, held_out = _with_chains(corpus), dev and _with_chains(dev)
-    if not training:
-        return None
-    if not any(found.mentions for found in load(folder).pipe(training.documents)):
+    if not any(found.mentions for found in _load(folder).pipe(training.documents)):
         log.warning("The new model finds no mentions, so no linker is trained for it")
         return None
     own, detector = folder / OWN_LINKER, find_model(folder)
-    settings = replace(_settings(start, training), log_root=str(folder))
-    earlier = (own / DESCRIPTION).exists() and vars(read_description(own))["tokens_from"]
-    is_stale = bool(earlier) and earlier.digest != detector.identity.digest  # type: ignore[union-attr]
+    language = detector.description.settings.language
+    settings = replace(_settings(start, training, language), log_root=str(folder))
     log.info("The documents have chains, so a linker is trained too")
-    TrainingRun(Experiment(OWN_LINKER, settings), training, held_out, is_stale).execute()
+    restart = is_stale(own, detector)
+    TrainingRun(Experiment(OWN_LINKER, settings), training, held_out, restart).execute()
     if not held_out:
         return AdaptedLinker()
-    ours, bundled = (_score(folder, linker, held_out.documents) for linker in (own, DEFAULT_MODEL))
+    ours = _score(folder, own, held_out.documents)
+    if language != ENGLISH:
+        return AdaptedLinker(ours)
+    bundled = _score(folder, DEFAULT_MODEL, held_out.documents)
     if ours < bundled:
         log.warning("The new linker is worse than the bundled one; use --linker %s", DEFAULT_MODEL)
     return AdaptedLinker(ours, bundled)
 
 
-def _with_chains(corpus: Corpus) -> Corpus | None:
+def is_stale(own: Path, detector: StoredModel) -> bool:
+    """Whether the model in `own` reads the vectors of an earlier training of the detector."""
+    earlier = (own / DESCRIPTION).exists() and vars(read_description(own))["tokens_from"]
+    return bool(earlier) and earlier.digest != detector.identity.digest  # type: ignore[union-attr]
+
+
+def with_chains(corpus: Corpus) -> Corpus | None:
     """A document without any would teach that nothing corefers."""
     documents = [d for d in corpus.documents if d.chains and has_own_chains(d)]
     if 0 < len(documents) < len(corpus.documents):
@@ -68,14 +75,17 @@ def _with_chains(corpus: Corpus) -> Corpus | None:
     return Corpus(corpus.path, documents, provenance) if documents else None
 
 
-def _settings(start: str, corpus: Corpus) -> LinkerSettings:
+def _settings(start: str, corpus: Corpus, language: str) -> LinkerSettings:
     """The start's own linker knows vectors that are still close to the new detector's."""
-    settings: LinkerSettings = load_experiment("linker", PACKAGED).settings
+    settings: LinkerSettings = load_experiment(
+        "linker", PACKAGED, [f"language={language}"]
+    ).settings
     is_bundled = start in BUNDLED_MODELS
     linker = start if is_bundled else str(Path(start, OWN_LINKER))
     if start and (CHAINS in BUNDLED_MODELS[start].folders if is_bundled else Path(linker).is_dir()):
         known = find_model(linker, task=CHAINS).description.settings
-        settings = replace(known, start_from=linker, learning_rate=_ONWARD_RATE)
+        if known.language == language:
+            settings = replace(known, start_from=linker, learning_rate=_ONWARD_RATE)
     steps = max(1, sum(len(d.mentions) for d in corpus.documents) // settings.batch_mentions)
     epochs = min(_MOST_EPOCHS, max(6, math.ceil(_LEAST_STEPS / steps)))
     return replace(
@@ -93,6 +103,12 @@ def _settings(start: str, corpus: Corpus) -> LinkerSettings:
     )
 
 
+def _load(folder: Path, linker: Place | None = None) -> Detector:
+    detector = load(folder, chains=linker)
+    detector.checks_language = False
+    return detector
+
+
 def _score(detector: Path, linker: Place, gold: list[Document]) -> float:
-    pairs = list(zip(gold, load(detector, chains=linker).pipe(gold), strict=True))
+    pairs = list(zip(gold, _load(detector, linker).pipe(gold), strict=True))
     return float(coreference_report(pairs, singletons=False)["conll_f1"])

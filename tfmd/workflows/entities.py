@@ -13,7 +13,9 @@ from tfmd.document import Document
 from tfmd.entities import Entity
 from tfmd.errors import TfmdError, suggest
 from tfmd.formats.entities import has_own_chains
+from tfmd.models.description import Description
 from tfmd.runtime.stored import Place
+from tfmd.settings import CommonSettings
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +53,11 @@ class EntityListing:
         is_of_type = not self._types or entity.label in self._types
         return is_of_type and len(entity.mentions) >= self.fewest_mentions
 
+    @property
+    def description(self) -> Description:
+        """The default model is English, and is opened only if a document needs it."""
+        return self._detector.description if self.model else Description(CommonSettings())
+
     def finish(self) -> None:
         for name in sorted(self._types - self._seen):
             log.warning("no mention has the type '%s'; %s", name, suggest(name, self._seen))
@@ -70,11 +77,14 @@ class EntityListing:
 
     @cached_property
     def _of_given(self) -> Detector:
-        return load(chains=True, given_mentions=True)
+        linker = load(chains=True, given_mentions=True)
+        linker.checks_language = False
+        return linker
 
     @cached_property
     def _detector(self) -> Detector:
         detector = load(self.model, chains=self.linker or True, **self.loading)
+        detector.checks_language = False
         labels = detector.description.labels
         if self._types and not self._seen:
             KeepTypes.among(sorted(self._types), labels, self.model or "the default model")

@@ -9,6 +9,7 @@ from tfmd.config import Experiment, experiment_from
 from tfmd.corpora.reading import read_corpus
 from tfmd.errors import TfmdError, refuse
 from tfmd.metrics.evaluation import Evaluation, Request
+from tfmd.runtime.language_notice import watched
 from tfmd.runtime.options import RunOptions
 from tfmd.runtime.stored import StoredModel, find_model
 from tfmd.settings import EVALUATED, FREE, LEARNT, ON_REQUEST, SHAPE, settings_of
@@ -40,8 +41,9 @@ def evaluate(
         settings = replace(settings, lm_path=settings.test_lm_path)
     split = "eval_path" if request.split == "dev" else "test_path"
     path = request.data or getattr(settings, split)
-    how = {"encoding": request.encoding, "strict": request.strict, **(reading or {})}
-    corpus = read_corpus(path, split, **how)
+    how = {"encoding": request.encoding, "strict": request.strict, "language": settings.language}
+    corpus = read_corpus(path, split, **how | dict(reading or {}))
+    list(watched(corpus.documents, model.description, str(corpus.path)))
     model = replace(model, options=RunOptions.of(settings))
     evaluation: Evaluation = scorer.evaluate(model, settings, corpus, request)
     embeddings, trained_on = model.description.embeddings, model.description.trained_on

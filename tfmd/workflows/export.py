@@ -13,6 +13,9 @@ from tfmd.models.export import EXPORT, write_export
 from tfmd.runtime.scoring import load_network, open_runner
 from tfmd.runtime.stored import StoredModel
 from tfmd.settings import check_settings
+from tfmd.singletons.export import write_singleton_model
+from tfmd.singletons.predict import SingletonDetector, own_singleton_model
+from tfmd.singletons.settings import OWN_SINGLETONS
 from tfmd.storage import atomic_folder
 from tfmd.tasks import CHAINS, MENTIONS
 
@@ -54,13 +57,22 @@ def export(
             plain = replace(description, calibration=None)
             exported = open_runner(StoredModel(staged, plain, runtime, model.options))
             description = replace(description, calibration=calibrate(exported, calibrate_on))
-        if (model.folder / OWN_LINKER).is_dir():
-            linker = find_linker(None, model)
-            _ = LightLinker(linker).detector  # refuses one that reads an earlier training's vectors
-            identity = StoredModel(staged, description, runtime, model.options).identity
-            identity = replace(identity, name=model.identity.name)
-            write_linker(linker, staged / OWN_LINKER, quantized, identity)
+        _write_own_models(
+            model, StoredModel(staged, description, runtime, model.options), quantized
+        )
         write_export(staged, description, runtime, quantized)
+
+
+def _write_own_models(model: StoredModel, exported: StoredModel, quantized: bool) -> None:
+    """Asking for a stage's `detector` refuses one that reads an earlier training's vectors."""
+    identity = replace(exported.identity, name=model.identity.name)
+    if (model.folder / OWN_LINKER).is_dir():
+        linker = find_linker(None, model)
+        _ = LightLinker(linker).detector
+        write_linker(linker, exported.folder / OWN_LINKER, quantized, identity)
+    if own := own_singleton_model(model):
+        _ = SingletonDetector(own).detector
+        write_singleton_model(own, exported.folder / OWN_SINGLETONS, identity)
 
 
 def require_free(folder: Path, model_folder: Path) -> None:

@@ -5,11 +5,11 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tfmd.document import Document
 from tfmd.errors import TfmdError, suggest
@@ -21,8 +21,12 @@ from tfmd.formats.folders import InputFile, find_inputs
 from tfmd.formats.guard import Place, ProtectedFiles
 from tfmd.formats.opening import is_pipe
 from tfmd.formats.output import Output, is_folder
+from tfmd.formats.reading import Reader
 from tfmd.formats.source import ending_of
 from tfmd.progress import progress_bar
+
+if TYPE_CHECKING:
+    from tfmd.models.description import Description
 
 log = logging.getLogger(__name__)
 
@@ -81,7 +85,7 @@ class FileRun:
     """Of several files, one that cannot be read is reported and the rest go on."""
 
     inputs: Sequence[InputFile]
-    read: Callable[[InputFile], Iterable[Document]]
+    reader: Reader
     format: str
     paths: dict[InputFile, str]
     protected: ProtectedFiles
@@ -108,11 +112,21 @@ class FileRun:
         for path in {path for path in paths.values() if not is_folder(path)}:
             protected.refuse(path)
         reader = make_reader(**reading).for_paths([file.path for file in inputs])
+        return cls(inputs, reader, format, paths, protected)
 
-        def read(file: InputFile) -> Iterator[Document]:
-            return reader.of_paths([file.path], "stdin" if file.path == "-" else file.path)
+    def __post_init__(self) -> None:
+        self.read: Callable[[InputFile], Iterable[Document]]
+        self.read = lambda file: self.reader.of_paths([file.path], _title(file))
 
-        return cls(inputs, read, format, paths, protected)
+    def read_for(self, model: "Description", language: str | None = None) -> None:
+        """Split text as the model's language or `language` needs, and check each file's."""
+        from tfmd.runtime.language_notice import watched  # converting needs no model's code
+
+        if not language:
+            choices = replace(self.reader.choices, language=model.settings.language)
+            self.reader = replace(self.reader, choices=choices)
+        read = self.read
+        self.read = lambda file: watched(read(file), model, _title(file, "text"))
 
     def write(self, process: Process = unchanged, **writing: Any) -> None:
         output = Output(self.format, self.protected, **writing)
@@ -193,6 +207,10 @@ class FileRun:
 
 class _Unfinished(Exception):
     """An input broke off, so its output file is given up."""
+
+
+def _title(file: InputFile, of_stream: str = "stdin") -> str:
+    return of_stream if file.path == "-" else file.path
 
 
 def _first_words(documents: Iterator[Document]) -> list[Document]:

@@ -22,6 +22,7 @@ def train_task(
     **reading: Any,
 ) -> Trained:
     task_module(experiment.settings.task, "train")  # a light install is told so before all else
+    reading = {"language": experiment.settings.language} | reading
     corpus = read_corpus(experiment.settings.train_path, "train_path", **reading)
     dev = read_dev(experiment.settings, **reading)
     train_needs(experiment, config, waiting)

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from tfmd.coreference.light.lexicon import Lexicon
-from tfmd.coreference.light.settings import HEADS, WITHIN_DETECTOR
+from tfmd.coreference.light.settings import HEADS
 from tfmd.features.projection import Projection
 from tfmd.models.export import write_export
 from tfmd.models.folder import WEIGHTS, read_arrays, write_arrays
 from tfmd.models.identities import Provenance
-from tfmd.runtime.stored import StoredModel
+from tfmd.runtime.stored import WITHIN_DETECTOR, StoredModel
 
 
 def write_linker(

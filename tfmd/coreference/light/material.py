@@ -15,13 +15,13 @@ from tfmd.errors import TfmdError, suggest
 from tfmd.features.projection import Projection
 from tfmd.formats.trees import with_tree_heads
 from tfmd.nn.run_folder import TrainingRun
+from tfmd.nn.settings import WORD_EMBEDDINGS
 from tfmd.progress import progress_bar
 from tfmd.runtime.scoring import load_network, open_runner
 from tfmd.runtime.stored import StoredModel, find_model
 from tfmd.singletons.token_vectors import from_detector
 from tfmd.tasks import MENTIONS
 
-_WORD_EMBEDDINGS = "encoder/bert/embeddings.word_embeddings.weight"
 _WHITENING = 0.5
 _SAMPLE_WORDS = 30_000  # enough to find token vectors' leading components
 _MOST_WORDS, _FEWEST_USES = 500, 10
@@ -39,7 +39,8 @@ def read_corpora(run: TrainingRun) -> tuple[list[Corpus], list[Corpus]]:
     settings: LinkerSettings = run.experiment.settings
 
     def more(key: str) -> list[Corpus]:
-        return [read_corpus(path, key, encoding=run.encoding) for path in getattr(settings, key)]
+        how = {"encoding": run.encoding, "language": settings.language}
+        return [read_corpus(path, key, **how) for path in getattr(settings, key)]
 
     training, dev = (
         [run.corpus, *more("more_train_paths")],
@@ -80,7 +81,7 @@ def fit_lexicon(settings: LinkerSettings) -> Lexicon:
     model = find_model(settings.word_model).require(MENTIONS)
     if not model.description.wordpieces:
         raise TfmdError(f"{settings.word_model}: is no BERT; set word_model to one, or to nothing")
-    embeddings = load_network(model).named_weights()[_WORD_EMBEDDINGS].numpy()
+    embeddings = load_network(model).named_weights()[WORD_EMBEDDINGS].numpy()
     return Lexicon.fit(model.description.wordpieces.pieces, embeddings, settings.word_size)
 
 

@@ -13,6 +13,7 @@ from tfmd.coreference.light.scoring import Links
 from tfmd.coreference.light.table import MentionTable
 from tfmd.document import KINDS, NAME
 from tfmd.entities import is_person
+from tfmd.language_codes import ENGLISH
 from tfmd.languages.english.agreement import COURTESY_TITLES, HE, SHE, TITLES
 from tfmd.languages.english.names import Name, parse_name
 
@@ -49,6 +50,8 @@ class Bearer:
 def find_bearers(table: MentionTable, links: Links, evidence: NDArray[Any]) -> list[Bearer]:
     """`evidence` is each mention's for he, she, it and they."""
     named = np.flatnonzero(table.kind == KINDS.index(NAME)).tolist()
+    if table.language != ENGLISH:  # the parts of people's names are not known
+        return _things(table, links, named)
     by_name: dict[Name, list[int]] = defaultdict(list)
     for row in named:
         start, end = table.mentions[row].span

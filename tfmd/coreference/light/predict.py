@@ -13,7 +13,7 @@ from tfmd.coreference.light.arithmetic import Arithmetic
 from tfmd.coreference.light.decoding import decode
 from tfmd.coreference.light.lexicon import Lexicon
 from tfmd.coreference.light.scoring import find_heads, score_links
-from tfmd.coreference.light.settings import HEADS, OWN_LINKER, WITHIN_DETECTOR
+from tfmd.coreference.light.settings import HEADS, OWN_LINKER
 from tfmd.coreference.light.spans import Tokens
 from tfmd.coreference.light.table import make_table
 from tfmd.document import HEAD, KIND, Document, Mention
@@ -22,8 +22,9 @@ from tfmd.features.projection import Projection
 from tfmd.formats.entities import one_per_span
 from tfmd.models.folder import WEIGHTS, read_arrays
 from tfmd.models.names import BUNDLED_MODELS, DEFAULT_MODEL
+from tfmd.runtime.language_notice import for_language_of
 from tfmd.runtime.stages import Progress, Stage
-from tfmd.runtime.stored import Place, StoredModel, find_model, meant_by
+from tfmd.runtime.stored import Place, StoredModel, find_model, meant_by, token_model_of
 from tfmd.runtime.threads import limited_blas, usable_cores
 from tfmd.singletons import token_vectors
 from tfmd.singletons.predict import with_spans_checked
@@ -73,7 +74,7 @@ class LightLinker(Stage):
         with limited_blas(1):  # blocks are scored side by side instead
             mentions = with_heads(self.heads, tokens, document.mentions, description, workers)
             counting = one_per_span(m for m in mentions if (m.score or 1) >= self.counts_from)
-            table = make_table(document, counting, tokens)
+            table = make_table(document, counting, tokens, description.settings.language)
             links = score_links(self.links, table, description, workers)
         clusters = decode(table, links, description.settings.link_threshold)
         alone = {m.span for m in mentions}.difference(m.span for m in counting)
@@ -87,8 +88,7 @@ class LightLinker(Stage):
     def detector(self) -> StoredModel:
         """The one whose token vectors it was trained to read."""
         folder, place = self.model.folder, self.description.settings.token_model
-        is_within = place == WITHIN_DETECTOR
-        detector = find_model(folder.parent if is_within else place, self.model.options)
+        detector = find_model(token_model_of(folder, place), self.model.options)
         if not self.projection_for(detector):
             raise TfmdError(
                 f"{detector.folder}: is no longer the model that {folder} was trained to read; "
@@ -132,7 +132,7 @@ def find_linker(named: Place | None, detector: StoredModel) -> StoredModel:
     place = meant_by(named)
     if place in BUNDLED_MODELS and CHAINS not in BUNDLED_MODELS[str(place)].folders:
         raise TfmdError(f"{place}: has no linker of its own; name {DEFAULT_MODEL}, or none")
-    return find_model(place, detector.options, CHAINS).require(CHAINS)
+    return for_language_of(detector, find_model(place, detector.options, CHAINS).require(CHAINS))
 
 
 def first_stage(model: StoredModel, *_: object) -> LightLinker:

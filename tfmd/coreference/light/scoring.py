@@ -14,6 +14,7 @@ from tfmd.coreference.light.spans import Integers, Tokens, head_inputs, in_block
 from tfmd.coreference.light.table import MentionTable
 from tfmd.document import KINDS, Span
 from tfmd.features.batching import prefetched
+from tfmd.languages.lists import lists_of
 
 _BLOCK_MENTIONS = 500
 
@@ -58,7 +59,8 @@ def score_links(
         found = network.links(inputs, shape[1])
         links.antecedents[rows] = np.take_along_axis(candidates[rows], found["kept"], axis=1)
         links.probabilities[rows] = _softmax(np.pad(found["scores"], [(0, 0), (1, 0)]))[:, 1:]
-        links.agreement[rows] = _softmax(found["agreement"])
+        if lists_of(table.language).pronoun_classes:  # else it was never trained
+            links.agreement[rows] = _softmax(found["agreement"])
 
     list(prefetched(fill, range(0, len(table), _BLOCK_MENTIONS), workers))
     return links

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 from tfmd.features.settings import InputSettings
+from tfmd.language_codes import ENGLISH
 from tfmd.models.description import DownstreamDescription, relied_on
 from tfmd.models.identities import Provenance
 from tfmd.models.names import DEFAULT_ALIAS, DEFAULT_MODEL
@@ -16,8 +17,6 @@ HEADS = "heads"
 """The folder within a linker's that holds its network for heads and kinds."""
 OWN_LINKER = "chains"
 """The folder within a detector's that holds a linker for it."""
-WITHIN_DETECTOR = ".."
-"""The `token_model` of a linker that lies in its detector's folder, wherever that is moved."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +51,8 @@ class LinkerSettings(InputSettings, TrainingSettings):
         named: dict[str, Any] = {
             k: DEFAULT_MODEL for k in keys if getattr(self, k) == DEFAULT_ALIAS
         }
+        if self.language != ENGLISH and self.word_model == DEFAULT_ALIAS:
+            named["word_model"] = ""
         return replace(self, **named)
 
     def on_its_own(self, folder: Path) -> Self:

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from tfmd.coreference.light.spans import Integers, Tokens
 from tfmd.document import KINDS, Document, Mention
-from tfmd.languages.english import agreement, words
+from tfmd.language_codes import ENGLISH
 from tfmd.languages.english.agreement import NO_PRONOUN, WE, YOU, I
 from tfmd.languages.english.names import is_coordinated
 from tfmd.languages.english.quotations import find_quotations
+from tfmd.languages.lists import lists_of
 
 NARRATED, QUOTED, FIRST_IN_TAG, IN_TAG, FIRST_IN_LEAD, IN_LEAD = ROLES = range(6)
 CONTENT_WORDS = 6
@@ -37,6 +38,7 @@ class MentionTable:
     mentions: list[Mention]
     text: list[str]
     tokens: Tokens
+    language: str
     spans: Integers
     head: Integers
     gender: Integers
@@ -66,7 +68,9 @@ class MentionTable:
         return len(self.mentions)
 
 
-def make_table(document: Document, mentions: Sequence[Mention], tokens: Tokens) -> MentionTable:
+def make_table(
+    document: Document, mentions: Sequence[Mention], tokens: Tokens, language: str = ENGLISH
+) -> MentionTable:
     """`mentions` have heads and kinds, and are distinct spans with the outermost first."""
     text, speakers = document.tokens, document.speakers
     numbers: dict[Hashable, int] = defaultdict(count(1).__next__, {"": 0, None: 0, "-": 0})
@@ -75,7 +79,7 @@ def make_table(document: Document, mentions: Sequence[Mention], tokens: Tokens) 
     for m in mentions:
         key = (m.head or m.start) - m.start, tuple(text[m.start : m.end + 1])
         if key not in by_words:
-            by_words[key] = _wording_facts(*key, numbers)
+            by_words[key] = _wording_facts(*key, numbers, language)
         facts = m.start + key[0], KINDS.index(m.kind), numbers[speakers[m.start]], numbers[m.label]
         rows.append((*m.span, *facts, *by_words[key]))
     table = np.array(rows, np.int32).reshape(-1, 2 + len(_COLUMNS) + CONTENT_WORDS)
@@ -96,18 +100,20 @@ def make_table(document: Document, mentions: Sequence[Mention], tokens: Tokens) 
     content = ordered["content"].astype(np.uint64)
     signature = np.bitwise_or.reduce((content > 0).astype(np.uint64) << content % 64, axis=1)
     ordered_mentions = [mentions[index] for index in order]
-    return MentionTable(ordered_mentions, text, tokens, signature=signature, **ordered)
+    return MentionTable(ordered_mentions, text, tokens, language, signature=signature, **ordered)
 
 
-def _wording_facts(head: int, span: tuple[str, ...], numbers: dict[Hashable, int]) -> list[int]:
-    lowered = [word.lower() for word in span]
-    is_one = len(span) == 1 and span[0] != "US"
-    pronoun = agreement.PRONOUN_CLASSES.get(lowered[0], NO_PRONOUN) if is_one else NO_PRONOUN
+def _wording_facts(
+    head: int, span: tuple[str, ...], numbers: dict[Hashable, int], language: str
+) -> list[int]:
+    words, lowered = lists_of(language), [word.lower() for word in span]
+    is_one = len(span) == 1 and span[0] not in words.acronyms
+    pronoun = words.pronoun_classes.get(lowered[0], NO_PRONOUN) if is_one else NO_PRONOUN
     nearest_first = sorted(range(len(span)), key=lambda place: abs(place - head + 0.25))
-    stems = (_content_stem(span[place]) for place in nearest_first)
+    stems = (_content_stem(span[place], language) for place in nearest_first)
     content = list(dict.fromkeys(filter(None, stems)))[:CONTENT_WORDS]
     capitals = "".join(word[0].lower() for word in span if word[:1].isupper() and word != "The")
-    title = next(filter(None, map(agreement.title_of, span[max(0, head - 1) : head + 1])), "")
+    title = next(filter(None, map(words.title_of, span[max(0, head - 1) : head + 1])), "")
     strings = [
         " ".join(lowered),
         words.wording(span),
@@ -118,23 +124,19 @@ def _wording_facts(head: int, span: tuple[str, ...], numbers: dict[Hashable, int
     ]
     return [
         pronoun,
-        is_coordinated(span, head),
+        bool(words.conjunctions) and is_coordinated(span, head),
         *(numbers[string] for string in strings),
         *[0] * (CONTENT_WORDS - len(content)),
     ]
 
 
 @lru_cache(maxsize=20_000)
-def _content_stem(word: str) -> str:
+def _content_stem(word: str, language: str) -> str:
     """Nothing for punctuation, function words and titles such as `Mr.`."""
-    lowered = word.lower()
-    is_empty = (
-        lowered in agreement.FUNCTION_WORDS
-        or lowered.removesuffix(".") in agreement.COURTESY_TITLES
-    )
-    return (
-        words.stem(word) if word == "US" or (any(map(str.isalnum, word)) and not is_empty) else ""
-    )
+    words, lowered = lists_of(language), word.lower()
+    is_empty = lowered in words.function_words or lowered.removesuffix(".") in words.courtesy_titles
+    has_content = word in words.acronyms or (any(map(str.isalnum, word)) and not is_empty)
+    return words.stem(word) if has_content else ""
 
 
 def _repeats(stems: list[int]) -> Integers:

@@ -1,7 +1,7 @@
 """Trains a light linker, or goes on with it: first heads and kinds, and then links."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from tfmd.coreference.light.arithmetic import Arithmetic
 from tfmd.coreference.light.decoding import decode
 from tfmd.coreference.light.evaluate import has_heads, head_accuracy, on_types
+from tfmd.coreference.light.head_guess import HeadGuess
 from tfmd.coreference.light.lexicon import Lexicon
 from tfmd.coreference.light.material import (
     Detected,
@@ -24,7 +25,7 @@ from tfmd.coreference.light.material import (
 )
 from tfmd.coreference.light.predict import LightLinker, read_network, with_heads
 from tfmd.coreference.light.scoring import score_links
-from tfmd.coreference.light.settings import HEADS, WITHIN_DETECTOR, LinkerDescription
+from tfmd.coreference.light.settings import HEADS, LinkerDescription
 from tfmd.coreference.light.spans import Tokens, head_inputs
 from tfmd.coreference.light.table import MentionTable, make_table
 from tfmd.coreference.light.targets import LinkBatches, covered_types, make_example
@@ -34,13 +35,14 @@ from tfmd.errors import TfmdError
 from tfmd.features.batching import ShuffledBatches
 from tfmd.features.projection import Projection
 from tfmd.formats.entities import one_per_span
+from tfmd.language_codes import ENGLISH
 from tfmd.metrics.report import coreference_report
 from tfmd.models.folder import CHECKPOINT, Arrays
 from tfmd.models.identities import Provenance
 from tfmd.models.names import DEFAULT_MODEL
 from tfmd.nn.run_folder import Trained, TrainingRun, prepare_folder
 from tfmd.runtime.options import RunOptions
-from tfmd.runtime.stored import StoredModel, find_model
+from tfmd.runtime.stored import StoredModel, find_model, token_model_of
 from tfmd.storage import value_digest
 from tfmd.tasks import CHAINS, MENTIONS
 
@@ -54,10 +56,11 @@ def train(run: TrainingRun) -> Trained:
     settings, folder = run.experiment.settings, run.experiment.folder
     training, dev = read_corpora(run)
     documents = [document for corpus in training for document in corpus.documents]
-    place = folder.parent if settings.token_model == WITHIN_DETECTOR else settings.token_model
+    place = token_model_of(folder, settings.token_model)
     detector = find_model(place, RunOptions.of(settings)).require(MENTIONS)
     start = _start(settings, detector) if settings.start_from else None
-    teacher = None if has_heads(documents) else LightLinker(find_model(DEFAULT_MODEL, task=CHAINS))
+    is_taught = settings.language == ENGLISH and not has_heads(documents)
+    teacher = LightLinker(find_model(DEFAULT_MODEL, task=CHAINS)) if is_taught else None
     description = LinkerDescription(
         settings,
         tokens_from=detector.identity,
@@ -75,7 +78,8 @@ def train(run: TrainingRun) -> Trained:
     taught, held_out = ([detect(detector, c, *readers) for c in s] for s in (training, dev))
     if not (folder / CHECKPOINT).exists():  # else the links have learnt to read them as they are
         log.info("First heads and kinds")
-        headed = _with_targets(taught, teacher), _with_targets(held_out, teacher)
+        guess = teacher.pipe if teacher else None if has_heads(documents) else HeadGuess(documents)
+        headed = _with_targets(taught, guess), _with_targets(held_out, guess)
         _fit_heads(description, *headed, start.heads if start else None, folder / HEADS)
     log.info("Now the links")
     name = " and ".join(str(corpus.provenance) for corpus in dev)
@@ -100,13 +104,13 @@ def _together(training: list[Corpus], dev: list[Corpus], left_out: Any) -> Prove
     return Provenance(name + less, digest) if training or dev else None
 
 
-def _with_targets(sets: Sets, teacher: LightLinker | None) -> list[Detected]:
-    """The documents whose `gold` has heads and kinds: its own, or else the teacher's."""
+def _with_targets(sets: Sets, guess: Callable[..., Iterable[Document]] | None) -> list[Detected]:
+    """The documents whose `gold` has heads and kinds: its own, or else those that are guessed."""
     items = [item for corpus in sets for item in corpus]
-    if teacher is None:
+    if guess is None:
         return [item for item in items if has_heads([item.gold])]
     both = (item.gold.with_mentions(item.gold.mentions + item.predicted.mentions) for item in items)
-    return [replace(item, gold=d) for item, d in zip(items, teacher.pipe(both), strict=True)]
+    return [replace(item, gold=d) for item, d in zip(items, guess(both), strict=True)]
 
 
 def _fit_heads(
@@ -172,7 +176,7 @@ def _fit_links(
         mentions = with_heads(
             heads, item.tokens, one_per_span(item.predicted.mentions), description
         )
-        return make_table(item.gold, mentions, item.tokens)
+        return make_table(item.gold, mentions, item.tokens, settings.language)
 
     examples = []
     for corpus in training:

@@ -121,7 +121,8 @@ def routes(service: Service) -> APIRouter:
             service.learner.take({_source(project.id, gone): [] for gone in event.annotations})
         elif event.action in _ANNOTATED:
             project = _project_of(event)
-            service.learner.take(_changes(project.id, project.label_config, _annotated(event)))
+            pairs, language = _annotated(event), service.model.language
+            service.learner.take(_changes(project.id, project.label_config, pairs, language))
         return {"status": "ok"}
 
     @router.post("/train")
@@ -129,7 +130,9 @@ def routes(service: Service) -> APIRouter:
         """With `--learn`, keep the annotations of all these tasks, and start a round."""
         if service.learner:
             pairs = ((task, made) for task in request.annotations for made in task.annotations)
-            changes = _changes(_number(request.project), request.label_config, pairs)
+            changes = _changes(
+                _number(request.project), request.label_config, pairs, service.model.language
+            )
             service.learner.take(changes, at_once=True)
         else:
             service.note_not_learning(_TOOL)
@@ -201,15 +204,21 @@ def _source(project: object, annotation: Annotation) -> str:
     return f"{_TOOL}, project {project}, annotation {annotation.id}"
 
 
-def _changes(project: object, config: str, pairs: Iterator[tuple[Task, Annotation]]) -> Changes:
+def _changes(
+    project: object, config: str, pairs: Iterator[tuple[Task, Annotation]], language: str
+) -> Changes:
     fields = text_fields(config)
     return {
-        _source(project, made): [d for field in fields for d in _corrected(field, task, made)]
+        _source(project, made): [
+            d for field in fields for d in _corrected(field, task, made, language)
+        ]
         for task, made in pairs
     }
 
 
-def _corrected(field: TextField, task: Task, annotation: Annotation) -> list[Document]:
+def _corrected(
+    field: TextField, task: Task, annotation: Annotation, language: str
+) -> list[Document]:
     place = f"task {task.id}"
     if annotation.was_cancelled or not (text := field.text_of(task.data, place)):
         return []
@@ -220,5 +229,5 @@ def _corrected(field: TextField, task: Task, annotation: Annotation) -> list[Doc
     ]
     exported = {"data": {"doc_key": place, "text": text}, "annotations": [{"result": results}]}
     files = {f"annotation {annotation.id}": to_json([exported]).encode()}
-    documents = parse_files(files, place, "labelstudio", text_column="text")
+    documents = parse_files(files, place, "labelstudio", text_column="text", language=language)
     return [replace(document, clusters=[]) for document in documents]

@@ -32,6 +32,7 @@ class ServedModel:
         detector = self._pipeline(self.options)
         detector("Ada ran.")  # what is wrong with the model is then no request's fault
         self.stored = detector.stages[0].model
+        self.language = detector.language
         self.labels: list[str] = detector.description.labels
         keeping = [stage for stage in detector.stages if isinstance(stage, KeepTypes)]
         self.wanted_types = sorted(keeping[0].types) if keeping else None

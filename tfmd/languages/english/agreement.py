@@ -42,9 +42,3 @@ FUNCTION_WORDS = CONJUNCTIONS.union(
     "a an the this that these those 's ’s of in on at to for from with by about as which who "  # noqa: SIM905
     "whom whose is was are were be been has had have not but so".split(),
 )
-
-
-def title_of(word: str) -> str:
-    """The word in its plain form if it is a title, and otherwise nothing."""
-    plain = word.lower().removesuffix(".")
-    return plain if plain in TITLES else ""

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tfmd.languages.english.agreement import CONJUNCTIONS, FUNCTION_WORDS, TITLES, title_of
+from tfmd.languages.english.agreement import CONJUNCTIONS, FUNCTION_WORDS, TITLES
+from tfmd.languages.english.words import ENGLISH_LISTS
 
 _NO_PART = FUNCTION_WORDS.union("dear dearest poor little old young good oh".split())  # noqa: SIM905
 _PARTICLES = frozenset("de du da di del la le van von der bin al".split())  # noqa: SIM905
@@ -55,7 +56,7 @@ def name_bounds(span: Sequence[str], head: int) -> tuple[int, int]:
 
     def belongs(place: int) -> bool:
         word = span[place].lower() if 0 <= place < len(span) else ""
-        if word in _PARTICLES or title_of(word):
+        if word in _PARTICLES or ENGLISH_LISTS.title_of(word):
             return True
         if word == "." and place and len(span[place - 1]) < 5:  # cut from Mr. or an initial
             return True

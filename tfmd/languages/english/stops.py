@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import sentencex
 
-from tfmd.languages.english.tokens import EMOTICON
 from tfmd.languages.english.weights import LONGEST_WORD, is_common, log_odds, shape
+from tfmd.languages.patterns import EMOTICON
 from tfmd.offsets import CharacterSpan
 
 _WIDE_STOPS = "。！？।؟"

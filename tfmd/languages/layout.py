@@ -1,11 +1,9 @@
 """Finds where a text's layout ends a sentence, whatever its punctuation."""
 
 import re
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
-from tfmd.languages.english.weights import LONGEST_WORD, is_common, log_odds, shape
 from tfmd.languages.markup import BULLETS
 from tfmd.offsets import CharacterSpan
 
@@ -26,36 +24,37 @@ _NARROW = 45  # characters; little prose is wrapped more narrowly than this
 _WIDE = 160  # or more widely than this
 _NARROW_LIST = 30  # lines that are narrower may all be full by chance
 _PLAINLY_SHORT = 0.75  # of the width; the lines of a printed page differ in length
-_SIGNS = "\"'“‘(,.:"
-# The log-odds that the words on both sides of a line break must reach, for a sentence to end there.
-_UNWRAPPED, _DOUBTFUL, _WRAPPED = -4.5, -2.0, 1.0
+UNWRAPPED, DOUBTFUL, WRAPPED = range(3)
+Judge = Callable[[str, str, int], bool]
+"""Whether a sentence ends between a line's last word and the next's first, by how full it is."""
 
 
-def find_blocks(text: str) -> Iterator[CharacterSpan]:
+def find_blocks(text: str, judge: Judge) -> Iterator[CharacterSpan]:
     """Yield the stretches of text that no sentence leaves."""
     start = 0
     for found in _BLOCK_END.finditer(text):
-        yield from _cut_at_lines(text, start, found.end())
+        yield from _cut_at_lines(text, start, found.end(), judge)
         start = found.end()
-    yield from _cut_at_lines(text, start, len(text))
+    yield from _cut_at_lines(text, start, len(text), judge)
 
 
-def _cut_at_lines(text: str, start: int, stop: int) -> Iterator[CharacterSpan]:
+def _cut_at_lines(text: str, start: int, stop: int, judge: Judge) -> Iterator[CharacterSpan]:
     found = [line for line in LINE.finditer(text, start, stop) if not line[0].isspace()]
     if len(found) < 2:
         return iter([(start, stop)])
     lines = [line[0].rstrip() for line in found]
-    cuts = (found[index].start() for index in _lines_that_start_sentences(lines))
+    cuts = (found[index].start() for index in _lines_that_start_sentences(lines, judge))
     return pairwise([start, *cuts, stop])
 
 
-def _lines_that_start_sentences(lines: list[str]) -> Iterator[int]:
+def _lines_that_start_sentences(lines: list[str], judge: Judge) -> Iterator[int]:
     lowercase = [line.lstrip()[0].islower() for line in lines]
     is_list = _is_list(lines, sum(lowercase))
     has_labels = bool(_LABEL.match(lines[0]))
     for index in range(1, len(lines)):
         is_turn = has_labels and _LABEL.match(lines[index])  # a speaker, a header field or a time
-        if is_turn or ((is_list or not lowercase[index]) and _starts_anew(lines, index, is_list)):
+        may_start = is_list or not lowercase[index]
+        if is_turn or (may_start and _starts_anew(lines, index, is_list, judge)):
             yield index
 
 
@@ -76,7 +75,7 @@ def _filled(line: str, following: str) -> int:
     return len(line) + 1 + len(following.split(None, 1)[0])
 
 
-def _starts_anew(lines: list[str], index: int, is_list: bool) -> bool:
+def _starts_anew(lines: list[str], index: int, is_list: bool, judge: Judge) -> bool:
     """A line was not wrapped if the next word would have fitted on it."""
     line = lines[index - 1]
     last, first = line.rsplit(None, 1)[-1], lines[index].split(None, 1)[0]
@@ -89,28 +88,10 @@ def _starts_anew(lines: list[str], index: int, is_list: bool) -> bool:
     is_unwrapped = is_item or len(line) > _WIDE or filled <= _PLAINLY_SHORT * width
     if last[-1] in "-\u00ad\u2010":
         return False
-    if _FINISHED.search(last[-4:]):  # it may be an abbreviation, which stops.py can judge
+    if _FINISHED.search(last[-4:]):  # it may be an abbreviation, which is judged later
         return is_unwrapped and (is_list and is_narrow or not (last.istitle() and len(last) < 5))
     if is_unwrapped:
-        needed = _UNWRAPPED
-    elif is_narrow and filled <= width:
-        needed = _DOUBTFUL
-    elif (filled <= width or is_narrow or len(lines) == 2) and is_common(first.strip(_SIGNS)):
-        needed = _WRAPPED
-    else:
-        return False
-    return log_odds(line_features(last, first)) > needed
-
-
-def line_features(last: str, first: str) -> list[str]:
-    """For a line's last word and the next line's first, each with its punctuation."""
-    last = unicodedata.normalize("NFC", last[-LONGEST_WORD:])
-    first = unicodedata.normalize("NFC", first[:LONGEST_WORD])
-    return [
-        "line",
-        f"last {last.lower()}",
-        f"last sign {shape(last[-1])}",
-        f"first {first.strip(_SIGNS)}",
-        f"first common {is_common(first.strip(_SIGNS))}",
-        f"shapes {shape(last)} {shape(first)}",
-    ]
+        return judge(last, first, UNWRAPPED)
+    if is_narrow and filled <= width:
+        return judge(last, first, DOUBTFUL)
+    return (filled <= width or is_narrow or len(lines) == 2) and judge(last, first, WRAPPED)
