@@ -136,3 +136,59 @@ def corenlp_answer(request):
         "parents": [*range(1, len(words)), -1][: len(words)],
         "mentions": [[start, end, *facts(end)] for start, end in spans],
     }
+
+
+def write_xlm_roberta(folder, text):
+    """The tiny BERT in XLM-R's layout, with a SentencePiece vocabulary that is learnt from `text`."""
+    from safetensors.numpy import load_file
+    from tokenizers import SentencePieceUnigramTokenizer
+
+    weights, size = load_file(write_bert(folder) / "model.safetensors"), 300
+    name = "embeddings.position_embeddings.weight"
+    weights[name] = np.concatenate([np.full((2, 16), 9, np.float32), weights[name]])
+    name = "embeddings.word_embeddings.weight"
+    more = np.random.RandomState(1).normal(0, 0.5, (size - len(PIECES), 16)).astype(np.float32)
+    weights[name] = np.concatenate([weights[name], more])
+    save_file({f"roberta.{k}": value for k, value in weights.items()}, folder / "model.safetensors")
+    changed = {"model_type": "xlm-roberta", "max_position_embeddings": 66, "vocab_size": size}
+    (folder / "config.json").write_text(json.dumps(BERT_CONFIG | changed))
+    (folder / "vocab.txt").unlink()
+    tokenizer = SentencePieceUnigramTokenizer()
+    controls = ["<s>", "<pad>", "</s>", "<unk>"]
+    tokenizer.train_from_iterator([text] * 3, size, False, controls, unk_token="<unk>")
+    tokenizer.enable_truncation(2)  # as some models' files ask, to a greater length
+    tokenizer.save(str(folder / "tokenizer.json"))
+    return folder
+
+
+def write_norwegian(path, documents, seed=0):
+    """A CorefUD file with trees. In each story a name returns as a pronoun, and a thing does not."""
+    rng, lines = np.random.RandomState(seed), ["# global.Entity = eid-etype-head-other"]
+    people = [("Kari", "Hun"), ("Åse", "Hun"), ("Ola", "Han"), ("Bjørn", "Han")]
+    things = ["sykkel", "båt", "hytte", "e-post", "lampe", "bok"]
+    for number in range(documents):
+        lines.insert(len(lines) - (number == 0), f"# newdoc id = {path.stem}-{number}")
+        for story in range(4):
+            name, pronoun = people[(number + story) % 4]
+            who, first, second = (f"e{number}x{story}x{n}" for n in range(3))
+            for subject, tag, verb, what in (
+                (name, "PROPN", "kjøpte", first),
+                (pronoun, "PRON", "solgte", second),
+            ):
+                words = [
+                    (subject, tag, 2, f"Entity=({who}--1)"),
+                    (verb, "VERB", 0, "_"),
+                    ("en", "DET", 5, f"Entity=({what}--3"),
+                    (rng.choice(["gammel", "liten", "rød"]), "ADJ", 5, "_"),
+                    (rng.choice(things), "NOUN", 2, f"Entity={what})|SpaceAfter=No"),
+                    (".", "PUNCT", 2, "_"),
+                ]
+                lines.append(f"# sent_id = {what}")
+                lines.append(f"# text = {' '.join(word[0] for word in words[:-1])}.")
+                for n, (form, upos, parent, misc) in enumerate(words, 1):
+                    relation = "dep" if parent else "root"
+                    lines.append(f"{n}\t{form}\t_\t{upos}\t_\t_\t{parent}\t{relation}\t_\t{misc}")
+                lines.append("")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("\n".join(lines) + "\n", "utf-8")
+    return path

@@ -1,6 +1,7 @@
 """BERT against Hugging Face's own implementation.
 
-fixtures/bert_outputs.json is from `transformers.BertModel` in PyTorch, on SENTENCE.
+The fixtures are from `transformers` in PyTorch. bert_outputs.json is for SENTENCE, and
+multilingual_outputs.json is for the running text that has the tokens of FOREIGN.
 """
 
 import json
@@ -13,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
-from stand_ins import BERT_CONFIG, write_bert
+from stand_ins import BERT_CONFIG, write_bert, write_xlm_roberta
 
 from tfmd import Document, TfmdError
 from tfmd.corpora.bert_files import find_bert
@@ -23,7 +24,11 @@ from tfmd.nn.bert import build_bert, load_pretrained, run_bert
 from tfmd.nn.frozen_bert import FrozenBert
 
 SENTENCE = ["She", "unwrapped", "Zoë's", "NF-kappaB", "gift", "in", "Holm", "."]
-EXPECTED = json.loads((Path(__file__).parent / "fixtures" / "bert_outputs.json").read_text())
+FOREIGN = ["Kari", "møtte", "Zoë", "på", "«Ærøskøbing-ferga»", ",", "og", "東京", "ventet", "."]
+EXPECTED, MULTILINGUAL = (
+    json.loads((Path(__file__).parent / "fixtures" / f"{name}_outputs.json").read_text())
+    for name in ("bert", "multilingual")
+)
 
 
 def loaded(files):
@@ -32,9 +37,9 @@ def loaded(files):
     return bert
 
 
-def assert_outputs(files, expected):
+def assert_outputs(files, expected, sentence=SENTENCE):
     wordpieces = Wordpieces(files.vocabulary)
-    packed = wordpieces.pack([wordpieces.split(SENTENCE)], 64)
+    packed = wordpieces.pack([wordpieces.split(sentence)], 64)
     assert packed.ids[0].tolist() == expected["ids"]
     last = run_bert(loaded(files), packed.ids, packed.mask)[-1].numpy()
     np.testing.assert_allclose(last[0, [1, 5, -2], :4], expected["last_layer"], atol=5e-5)
@@ -45,7 +50,7 @@ def test_a_hugging_face_folder(tmp_path, old_names):
     assert_outputs(find_bert(str(write_bert(tmp_path, old_names=old_names))), EXPECTED["tiny"])
 
 
-@pytest.mark.parametrize("name", [name for name in EXPECTED if name != "tiny"])
+@pytest.mark.parametrize("name", [name for name in EXPECTED | MULTILINGUAL if name != "tiny"])
 def test_a_real_model_by_name(name):
     """Only a hub that does not answer is a reason to skip; any other refusal is a failure."""
     from huggingface_hub import constants, try_to_load_from_cache
@@ -55,7 +60,8 @@ def test_a_real_model_by_name(name):
             require_reachable(constants.ENDPOINT)
         except TfmdError as error:
             pytest.skip(str(error))
-    assert_outputs(find_bert(name), EXPECTED[name])
+    sentence = FOREIGN if name in MULTILINGUAL else SENTENCE
+    assert_outputs(find_bert(name), (EXPECTED | MULTILINGUAL)[name], sentence)
 
 
 def test_pytorch_weights_without_pytorch_say_what_to_install(tmp_path, monkeypatch):
@@ -148,6 +154,22 @@ def test_a_roberta_reads_byte_pairs_and_counts_its_positions_from_two(tmp_path):
     packed = ours.pack([ours.split(["She", "ran", ",", "didn", "'t", "she", "?"])], 64)
     assert packed.ids[0].tolist() == [0, *theirs.encode(text).ids, 2]
     assert 0 not in ours.split(["<s>"])[0]
+    ids = np.array([EXPECTED["tiny"]["ids"]], np.int32)
+    last = run_bert(loaded(files), ids, np.ones_like(ids))[-1].numpy()
+    np.testing.assert_allclose(last[0, [1, 5, -2], :4], EXPECTED["tiny"]["last_layer"], atol=5e-5)
+
+
+def test_an_xlm_roberta_reads_tokens_as_its_own_tokenizer_reads_the_text(tmp_path):
+    from tokenizers import Tokenizer
+
+    text = "Hun løp, og <så> sov hun/han."
+    files = find_bert(str(write_xlm_roberta(tmp_path, text + " , .")))
+    theirs, ours = Tokenizer.from_file("tokenizer.json"), Wordpieces(files.vocabulary)
+    theirs.no_truncation()
+    packed = ours.pack([ours.split(["Hun", "løp", ",", "og", "<så>", "sov", "hun/han", "."])], 64)
+    assert packed.ids[0].tolist() == [0, *theirs.encode(text).ids, 2]
+    assert min(min(ids) for ids in ours.split(["<s>", "</s>"])) > 3
+    assert ours.split(["a\u030a"]) == ours.split(["å"])
     ids = np.array([EXPECTED["tiny"]["ids"]], np.int32)
     last = run_bert(loaded(files), ids, np.ones_like(ids))[-1].numpy()
     np.testing.assert_allclose(last[0, [1, 5, -2], :4], EXPECTED["tiny"]["last_layer"], atol=5e-5)

@@ -133,6 +133,8 @@ def test_each_match_also_across_tokenisations(tfmd, words, mention, matches):
         assert tfmd("score", "gold", "found", *flags, "--json").json["muc"]["f1"] == (
             match in matches
         )
+        alone = tfmd("score", "gold", "found", "--match", match, "--json").json
+        assert (alone["gold"], alone["correct"]) == (2, 1 + (match in matches))
         compared = tfmd("compare", "gold", "found", "gold", *flags, "--measure", "lea_f1", "--json")
         assert (compared.json["a"], compared.json["match"]) == (match in matches, match)
 
@@ -147,6 +149,8 @@ def test_the_match_and_missing_heads_are_said(tfmd):
         and "Predicted mentions of several words that have no head: 1." in said
     )
     assert "Gold mentions of" not in said
-    assert "without --coref" in tfmd("score", "gold", "found", "--match", "head").error
+    said = tfmd("score", "gold", "found", "--match", "head").out
+    assert "by head match" in said and "that have no head: 1." in said
+    assert "with --match" in tfmd("score", "gold", "found", "--match", "head", "--labels").error
     assert "does not apply" in tfmd("compare", "gold", "found", "found", "--match", "head").error
     assert read_documents("found")[0].mentions[0].extra == {"head": "mill"}

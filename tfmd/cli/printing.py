@@ -44,7 +44,8 @@ def print_cautions(report: dict[str, Any], as_json: bool) -> None:
 
 def _match(report: dict[str, Any]) -> Iterator[str]:
     if "match" in report:
-        yield f"Chains are scored by {report['match']} match."
+        what = "Chains" if "predicted_chains" in report else "Mentions"
+        yield f"{what} are scored by {report['match']} match."
 
 
 def _singletons(report: dict[str, Any]) -> Iterator[str]:
