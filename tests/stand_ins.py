@@ -139,7 +139,7 @@ def corenlp_answer(request):
 
 
 def write_xlm_roberta(folder, text):
-    """The tiny BERT in XLM-R's layout, with a SentencePiece vocabulary that is learnt from `text`."""
+    """The tiny BERT in XLM-R's layout, with a SentencePiece vocabulary learnt from `text`."""
     from safetensors.numpy import load_file
     from tokenizers import SentencePieceUnigramTokenizer
 
@@ -162,7 +162,7 @@ def write_xlm_roberta(folder, text):
 
 
 def write_norwegian(path, documents, seed=0):
-    """A CorefUD file with trees. In each story a name returns as a pronoun, and a thing does not."""
+    """A CorefUD file with trees. Each name returns as a pronoun, and no thing returns."""
     rng, lines = np.random.RandomState(seed), ["# global.Entity = eid-etype-head-other"]
     people = [("Kari", "Hun"), ("Åse", "Hun"), ("Ola", "Han"), ("Bjørn", "Han")]
     things = ["sykkel", "båt", "hytte", "e-post", "lampe", "bok"]

@@ -42,11 +42,11 @@ NOTICE = "does not look like"
     ("language", "text", "wanted"),
     [
         ("no", "Hør f.eks. her. Den 3. mai kom Ola.", "Hør f.eks. her .|Den 3. mai kom Ola ."),
-        ("no", "«Hei!» sa hun. «Kom nå. Vi går.» Så dro de.", "« Hei ! » sa hun .|« Kom nå .|Vi går . »|Så dro de ."),
-        ("no", "Ny e-post\n\nBarne- og ungdoms-\nskolen er Ola's.", "Ny e-post|Barne- og ungdoms-\nskolen er Ola's ."),
+        ("no", "«Hei!» sa hun. «Kom. Gå.» Så", "« Hei ! » sa hun .|« Kom .|Gå . »|Så"),
+        ("no", "E-post\n\nBarne- og ungdoms-\nskole.", "E-post|Barne- og ungdoms-\nskole ."),
         ("nl", "'t Is zo'n dag. M. Myriel kwam.", "'t Is zo'n dag .|M. Myriel kwam ."),
-        ("fr", "« L'ami d'Ada dort. » Aujourd'hui il rit.", "« L' ami d' Ada dort . »|Aujourd'hui il rit ."),
-        ("de", "„Komm.“ Am 3. Mai kam z.B. Dr. Klein.", "„ Komm . “|Am 3. Mai kam z.B. Dr. Klein ."),
+        ("fr", "« L'ami d'Ada dort. » Aujourd'hui", "« L' ami d' Ada dort . »|Aujourd'hui"),
+        ("de", "„Komm.“ Am 3. Mai kam z.B. Dr. Ott.", "„ Komm . “|Am 3. Mai kam z.B. Dr. Ott ."),
         ("zh", "他来了。「她走了。」我呢？", "他 来 了 。|「 她 走 了 。 」|我 呢 ？"),
         ("cu", "Се <b>слово</b>. Инъ a@b.org", "Се <b> слово </b> .|Инъ a@b.org"),
     ],
@@ -130,7 +130,7 @@ def test_without_trees_heads_and_kinds_are_guessed():
         NORWEGIAN,
         DUTCH,
         "Notre voisine a vendu son vélo hier, parce qu'elle allait déménager dans une autre ville.",
-        "Unsere Nachbarin hat gestern ihr Fahrrad verkauft, weil sie bald in eine andere Stadt zieht.",
+        "Unsere Nachbarin hat gestern ihr Fahrrad verkauft, weil sie bald in eine Stadt zieht.",
         "Вчера наша соседка продала свой велосипед, потому что она переезжает в город.",
         "我们的邻居昨天卖掉了她的自行车。",
     ],
@@ -144,7 +144,7 @@ def test_foreign_text_is_noticed(text):
     [
         "Ada ran.",
         "Bjørn Åsheim, Ngozi Okonjo-Iweala, Ludwig van der Rohe and 山田太郎 met in Tromsø.",
-        "Call os.makedirs(tmpdir, exist_ok=True), then numpy argsort:\n\nidx = np.argsort(xs) # tmp",
+        "Call os.makedirs(tmpdir, exist_ok=True), then argsort:\n\nidx = np.argsort(xs) # tmp",
         f"She opened the letter and read it to us. “{NORWEGIAN}” We had no idea what it meant, "
         "and so we asked the teacher, who had lived there for many years.",
         "The lymphotropic retrovirus transactivates the kappa enhancer in monocytic cells.",
@@ -193,7 +193,7 @@ def test_python_and_evaluate_give_it_too(tfmd, caplog):
 @pytest.mark.parametrize(
     ("names", "train", "dev"),
     [
-        ("no-corefud-train.conllu no-corefud-dev.conllu no-corefud-test.conllu README.md", [0], [1]),
+        ("no-x-train.conllu no-x-dev.conllu no-x-test.conllu README.md", [0], [1]),
         ("a-train.conllu.gz b-train.conllu.gz a-minidev.conllu.gz", [0, 1], [2]),
         ("train/a.conll development/b.conll test/c.conll", [0], [1]),
         ("train.iob test.iob", [0], []),

@@ -17,7 +17,7 @@ from defusedxml import ElementTree
 import tfmd as package
 from tfmd.config import PACKAGED, load_experiment
 from tfmd.corpora.sample import read_sample
-from tfmd.formats import parse_files, write_documents
+from tfmd.formats import parse_files, read_documents, write_documents
 from tfmd.workflows.setup import choose_embeddings
 
 DOCS = runpy.run_path(str(ROOT / "scripts" / "make_docs.py"))
@@ -27,10 +27,12 @@ SCRIPTS = {"train.py": "train", "evaluate.py": "evaluate", "cache_elmo.py": "cac
 # These install software; scripts/check_install.sh and test_setup.py run what they stand for.
 INSTALLING = re.compile(r"make demo|\. \.venv/bin/activate|pip install .*|\./setup_all\.sh")
 STORY = "Ada sold her bicycle. The miller greeted his niece."
+NORWEGIAN = "CorefUD_Norwegian-BokmaalNARC"
 SMALLER = """
 paper { contextualization_layers = 1, contextualization_size = 8, ffnn_size = 8, max_step = 2 }
 bert { bert_model = BERT }
 minilm { bert_model = BERT, warmup_steps = 0, learning_rate = 0.01 }
+multilingual { embedder = BERT }
 haagsma { max_step = 2 }
 lee2018 { max_step = 2, coref_depth = 1 }
 small_budget { contextualization_size = 8, ffnn_size = 8, span_size = 8 }
@@ -51,7 +53,7 @@ def readers_folder(tmp_path_factory, tiny_bert):
     with chdir(tmp_path_factory.mktemp("manual")):
         for split, documents in read_sample().items():
             typed = [d.with_mentions(replace(m, label="a") for m in d.mentions) for d in documents]
-            for corpus in ("gum", "gum_heads", "ontogum", "conll", "litbank", "genia81"):
+            for corpus in ("gum", "gum_heads", "ontogum", "conll", "litbank", "genia81", "narc"):
                 write_documents(typed, f"data/{corpus}/{split}.jsonlines")
             write_documents(typed, f"recipes/{split}.iob", "iob")
         for format in ("conllu", "conll"):
@@ -59,6 +61,9 @@ def readers_folder(tmp_path_factory, tiny_bert):
         for name in ("novel.txt", "shelf/a.txt", "texts/a.txt", "data/text/a.txt"):
             Path(name).parent.mkdir(exist_ok=True)
             Path(name).write_text(STORY)
+        for split in ("train", "dev"):
+            stand_ins.write_norwegian(Path(NORWEGIAN, f"no_bokmaalnarc-corefud-{split}.conllu"), 4)
+        Path("bok.txt").write_text("Kari kjøpte en liten båt. Hun solgte en rød bok.", "utf-8")
         vectors = stand_ins.write_vectors(Path("vectors.txt"), STORY.split())
         choose_embeddings(bert=str(tiny_bert), word_vectors=str(vectors))
         smaller = SMALLER.replace("BERT", json.dumps(str(tiny_bert)))
@@ -76,11 +81,17 @@ def commands(block):
 
 
 def as_an_annotator_would(arguments, tiny_bert):
-    """Keeps only the persons, and gives `adapt` an encoder that needs no download."""
+    """Keeps only the persons."""
     lines = Path("corrected/a.ann").read_text().splitlines(keepends=True)
     Path("corrected/a.ann").write_text("".join(line for line in lines if "\tperson" in line))
     shutil.copytree("corrected", "gold")
-    settings = "learning_rate=0.01 scorer_learning_rate=0.01 max_epochs=150 eval_frequency=150"
+    return quickly(arguments, tiny_bert, 150)
+
+
+def quickly(arguments, tiny_bert, epochs):
+    """Gives `adapt` an encoder that needs no download."""
+    settings = "learning_rate=0.01 scorer_learning_rate=0.01 eval_frequency=150"
+    settings += f" max_epochs={epochs}"
     return [*arguments, "--encoder", tiny_bert, *(f"--set={s}" for s in settings.split())]
 
 
@@ -99,7 +110,9 @@ def test_a_pages_code_runs_and_prints_what_it_shows(
     for language, block in BLOCK.findall(PAGES[name].read_text("utf-8")):
         if language == "sh":
             for arguments in commands(block):
-                if arguments[0] == "adapt":
+                if arguments[:2] == ["adapt", NORWEGIAN]:
+                    arguments = quickly(arguments, tiny_bert, 60)
+                elif arguments[0] == "adapt":
                     arguments = as_an_annotator_would(arguments, tiny_bert)
                 outcome = tfmd(*arguments)
                 assert outcome.status == 0, (arguments, outcome.err)
@@ -118,6 +131,9 @@ def test_a_pages_code_runs_and_prints_what_it_shows(
         else:
             labels = [label.get("value") for label in ElementTree.fromstring(block).iter("Label")]
             assert labels == package.load().description.labels
+    if "languages" in name:
+        (book,) = read_documents("bok.conllu")
+        assert [m.text for m in book.mentions] == ["Kari", "en liten båt", "Hun", "en rød bok"]
     if "round-trip" in name:
         assert tfmd("score", "gold", "found.jsonlines", "--labels", "--json").json["f1"] == 1
         assert "The miller,person" in Path("mentions.csv").read_text("utf-8")

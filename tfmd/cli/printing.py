@@ -44,7 +44,7 @@ def print_cautions(report: dict[str, Any], as_json: bool) -> None:
 
 def _match(report: dict[str, Any]) -> Iterator[str]:
     if "match" in report:
-        what = "Chains" if "predicted_chains" in report else "Mentions"
+        what = "Mentions" if "f1" in report and "conll_f1" not in report else "Chains"
         yield f"{what} are scored by {report['match']} match."
 
 
