@@ -22,7 +22,8 @@ from tfmd.tasks import MENTIONS
 log = logging.getLogger(__name__)
 
 _BATCH_WORDS = 400
-_EPOCHS, _MOST_EPOCHS = 6, 40
+_FEWEST_EPOCHS, _EPOCHS, _MOST_EPOCHS = 2, 6, 40
+_ENOUGH_STEPS = 1500
 _LEAST_STEPS = 600  # a new scorer needs about this many, however little text there is
 _SMALL_ENCODER, _LARGE_ENCODERS_RATE = 384, 5e-5
 _GENTLY: dict[str, Any] = {
@@ -86,6 +87,8 @@ def _from_encoder(name: str | None, language: str) -> DetectionSettings:
 def scheduled(base: DetectionSettings, documents: list[Document]) -> DetectionSettings:
     steps = max(1, sum(document.token_count for document in documents) // _BATCH_WORDS)
     epochs = min(_MOST_EPOCHS, max(_EPOCHS, math.ceil(_LEAST_STEPS / steps)))
+    if base.language != ENGLISH:  # its encoder is slower, and its corpus often large
+        epochs = min(epochs, max(_FEWEST_EPOCHS, math.ceil(_ENOUGH_STEPS / steps)))
     return replace(
         base,
         train_path="",
