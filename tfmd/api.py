@@ -31,12 +31,13 @@ class Detector:
     """A pipeline, as `load` makes it. Threads may share one, and it can be pickled.
 
     `stages` lists its steps, `selection` says which spans it keeps, and `description` says what
-    its model was trained on and which `labels` it has.
+    its model was trained on and which `labels` it has. `language` is its model's ISO 639 code. A
+    call logs a warning if its texts do not look like that language, unless `checks_language` is
+    set to `False`.
     """
 
     lines = False
     checks_language = True
-    """Whether a call gives a notice if its texts are not in the model's language."""
 
     def __init__(
         self, source: StoredModel, selection: Selection, vectors: VectorsFor | None = None
@@ -102,7 +103,6 @@ class Detector:
 
     @property
     def language(self) -> str:
-        """The ISO 639 code of the language that its model was trained for."""
         return str(self.description.settings.language)
 
     @property

@@ -85,7 +85,7 @@ def predict(options: Namespace) -> None:
         return
     read = run.read
     run.read = lambda file: map(_noted_if_bare, read(file))
-    process, writing = _finder(options, run) if is_linked else (_scorer(options), {})
+    process, writing = _finder(options, run) if is_linked else (_scorer(options, run), {})
     run.write(keeping_types(process, options.types), **writing)
 
 
@@ -144,7 +144,7 @@ def _finder(options: Namespace, run: "FileRun") -> tuple["Process", dict[str, fl
     return detector.pipe, {"threshold": threshold}
 
 
-def _scorer(options: Namespace) -> "Process":
+def _scorer(options: Namespace, run: "FileRun") -> "Process":
     from tfmd.api import load_singletons
     from tfmd.runtime.stages import run_stages
     from tfmd.singletons.predict import DropSingletons
@@ -157,7 +157,9 @@ def _scorer(options: Namespace) -> "Process":
         )
     dropping = [] if drop is None else [DropSingletons(drop, from_chains=True)]
     moved = {"embedder": options.embedder, "word_vectors": options.word_vectors}
-    return partial(run_stages, [load_singletons(options.singleton_model, **moved), *dropping])
+    scorer = load_singletons(options.singleton_model, **moved)
+    run.read_for(scorer.description, options.language)
+    return partial(run_stages, [scorer, *dropping])
 
 
 def models(options: Namespace) -> None:
