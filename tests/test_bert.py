@@ -24,7 +24,7 @@ from tfmd.nn.bert import build_bert, load_pretrained, run_bert
 from tfmd.nn.frozen_bert import FrozenBert
 
 SENTENCE = ["She", "unwrapped", "Zoë's", "NF-kappaB", "gift", "in", "Holm", "."]
-FOREIGN = ["Kari", "møtte", "Zoë", "på", "«Ærøskøbing-ferga»", ",", "og", "東京", "ventet", "."]
+FOREIGN = ["Kari", "møtte", "Zoë", "på", "«Ærøskøbing-ferga»,", "og", "東京", "ventet", "."]
 EXPECTED, MULTILINGUAL = (
     json.loads((Path(__file__).parent / "fixtures" / f"{name}_outputs.json").read_text())
     for name in ("bert", "multilingual")
@@ -127,7 +127,7 @@ def test_a_folder_with_only_a_tokenizer_json(tmp_path):
     BertWordPieceTokenizer(str(vocabulary), lowercase=False).save("tokenizer.json")
     vocabulary.unlink()
     assert_outputs(find_bert(str(tmp_path)), EXPECTED["tiny"])
-    Path("tokenizer.json").write_text('{"model": {"vocab": [["a", 0.5]]}}')
+    Path("tokenizer.json").write_text('{"model": {"vocab": 3}}')
     with pytest.raises(TfmdError, match="tokenizer.json: is no tokenizer of a BERT"):
         find_bert(str(tmp_path))
 
