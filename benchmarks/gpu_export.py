@@ -47,8 +47,9 @@ def export(name: str, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / f"{name}.mlir").write_text(program)
     words = sum(len(row.tokens) for row in rows)
-    results = {"logits": logits, "candidates": batch.candidates, "words": words}
-    np.savez_compressed(folder / f"{name}.npz", *arguments, **results)
+    np.savez_compressed(
+        folder / f"{name}.npz", *arguments, logits=logits, candidates=batch.candidates, words=words
+    )
 
 
 if __name__ == "__main__":
