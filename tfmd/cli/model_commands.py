@@ -96,8 +96,10 @@ def adapt(options: Namespace) -> None:
     if linker := adapted.linker:
         print(f"{options.output}: has a linker of its own, which --chains uses")
         if linker.own is not None:
-            other = f"; with the bundled linker {100 * (linker.bundled or 0):.2f}"
-            print(f"CoNLL F1: {100 * linker.own:.2f}{other * (linker.bundled is not None)}")
+            line = f"CoNLL F1: {100 * linker.own:.2f}"
+            if linker.bundled is not None:
+                line += f"; with the bundled linker {100 * linker.bundled:.2f}"
+            print(line)
     if options.export:
         export(find_model(options.output), options.export, quantized=True)
         needs = "no TensorFlow" if adapted.trained[0].bert else "its embeddings"

@@ -65,12 +65,15 @@ def export(
 
 def _write_own_models(model: StoredModel, exported: StoredModel, quantized: bool) -> None:
     """Asking for a stage's `detector` refuses one that reads an earlier training's vectors."""
+    has_linker, own = (model.folder / OWN_LINKER).is_dir(), own_singleton_model(model)
+    if not (has_linker or own):  # the identities take a pass over all the weights
+        return
     identity = replace(exported.identity, name=model.identity.name)
-    if (model.folder / OWN_LINKER).is_dir():
+    if has_linker:
         linker = find_linker(None, model)
         _ = LightLinker(linker).detector
         write_linker(linker, exported.folder / OWN_LINKER, quantized, identity)
-    if own := own_singleton_model(model):
+    if own:
         _ = SingletonDetector(own).detector
         write_singleton_model(own, exported.folder / OWN_SINGLETONS, identity)
 

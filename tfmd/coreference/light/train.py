@@ -59,7 +59,8 @@ def train(run: TrainingRun) -> Trained:
     place = token_model_of(folder, settings.token_model)
     detector = find_model(place, RunOptions.of(settings)).require(MENTIONS)
     start = _start(settings, detector) if settings.start_from else None
-    is_taught = settings.language == ENGLISH and not has_heads(documents)
+    lacks_heads = not has_heads(documents)
+    is_taught = lacks_heads and settings.language == ENGLISH
     teacher = LightLinker(find_model(DEFAULT_MODEL, task=CHAINS)) if is_taught else None
     description = LinkerDescription(
         settings,
@@ -78,7 +79,9 @@ def train(run: TrainingRun) -> Trained:
     taught, held_out = ([detect(detector, c, *readers) for c in s] for s in (training, dev))
     if not (folder / CHECKPOINT).exists():  # else the links have learnt to read them as they are
         log.info("First heads and kinds")
-        guess = teacher.pipe if teacher else None if has_heads(documents) else HeadGuess(documents)
+        guess = None
+        if lacks_heads:
+            guess = teacher.pipe if teacher else HeadGuess(documents)
         headed = _with_targets(taught, guess), _with_targets(held_out, guess)
         _fit_heads(description, *headed, start.heads if start else None, folder / HEADS)
     log.info("Now the links")
