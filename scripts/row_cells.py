@@ -3,7 +3,7 @@
 Such a cell names a row by its table, `of`, and by any other fields that tell it apart. `show` is a
 measure, a list of measures, `gain` or `p`. With `interval = true`, a measure gets its interval.
 A gain is in `measure`, which is CoNLL F1 unless it is given, over the row `against`, which is the
-row's own unless it is given.
+row's own unless it is given. `seeds` says that fewer seeds were run than the row asks for.
 """
 
 from decimal import Decimal
@@ -25,7 +25,8 @@ def computed(cell: dict[str, Any]) -> Any:
     if isinstance(show, list):
         return [_percent(mean_score(runs, measure, row.label)) for measure in show]
     if show in ("gain", "p"):
-        others = _found(cell.get("against", {"of": cell["of"], "name": row.against}))[1]
+        own = {key: cell[key] for key in ("of", "seeds") if key in cell} | {"name": row.against}
+        others = _found(cell.get("against", own))[1]
         gain = estimate_of(runs, cell.get("measure", "conll_f1"), others, row.label)
         if show == "p":
             return Decimal(f"{gain.p:.2g}")
@@ -40,7 +41,7 @@ def _found(cell: dict[str, Any]) -> tuple[Row, list[Run]]:
     wanted = {key: cell[key] for key in ("name", "experiment", "mode") if key in cell}
     (row,) = (row for row in TABLES[cell["of"]] if wanted.items() <= vars(row).items())
     runs = [run for run in _stored() if run.row == identity_of(row)]
-    if sorted(run.seed for run in runs) != list(range(row.seeds)):
+    if sorted(run.seed for run in runs) != list(range(cell.get("seeds", row.seeds))):
         raise ValueError(f"{ROWS} must have one file for each of the seeds of {row}")
     return row, runs
 
