@@ -113,6 +113,15 @@ def test_frozen_features_are_three_layers_of_wordpiece_means(tiny_bert):
     np.testing.assert_allclose(embed([long])[0][0], windowed[0], atol=1e-5)
 
 
+@pytest.mark.parametrize("layers", [1, 2])
+def test_frozen_features_of_the_first_wordpiece_end_in_the_last_layer(tiny_bert, layers):
+    files = find_bert(str(tiny_bert))
+    ((vectors,),) = FrozenBert(files, layers, "first")([Document("a", [SENTENCE])])
+    assert vectors.shape == (8, 16, layers)
+    first_and_last = np.array(EXPECTED["tiny"]["last_layer"])[[0, 2]]
+    np.testing.assert_allclose(vectors[[0, -1], :4, -1], first_and_last, atol=5e-5)
+
+
 def test_another_architecture_is_refused_by_name(tmp_path):
     write_bert(tmp_path)
     Path("config.json").write_text(json.dumps(BERT_CONFIG | {"model_type": "deberta"}))

@@ -91,6 +91,10 @@ def test_every_piece_is_found_in_its_window(texts, limit):
         assert flat[packed.first_pieces(index)].tolist() == [token[0] for token in text]
         means = packed.token_means(index, flat[:, None].astype(np.float32))
         assert means[:, 0].tolist() == [np.mean(token) for token in text]
+        for how, pool in {"mean": np.mean, "first": lambda pieces: pieces[0], "max": max}.items():
+            pooled = packed.pooled(index, np.sin(flat[:, None], dtype=np.float32), how)
+            wanted = [pool(np.sin(token)) for token in text]
+            np.testing.assert_allclose(pooled[:, 0], wanted, atol=1e-5)
 
 
 VECTORS = "cat 0.1 0.2\n.\u00a0.\u00a0. 0.3 0.4\n. 0.5 0.6\nat home 0.7 0.8\n"

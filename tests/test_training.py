@@ -10,10 +10,21 @@ import pytest
 from conftest import ROOT
 from stand_ins import with_invisible_tokens, write_bert, write_vectors
 
+from tfmd.corpora.bert_files import find_bert
 from tfmd.corpora.provenance import write_corpus
 from tfmd.corpora.sample import SAMPLE_NAME, read_sample
+from tfmd.features.cache import FeatureCache
 from tfmd.formats import read_documents, write_documents
-from tfmd.models.folder import CHECKPOINT, WEIGHTS, read_arrays, read_notes, write_arrays
+from tfmd.models.folder import (
+    CHECKPOINT,
+    WEIGHTS,
+    read_arrays,
+    read_description,
+    read_notes,
+    write_arrays,
+)
+from tfmd.nn.frozen_bert import FrozenBert
+from tfmd.runtime.embedders import load_embedder, locate
 from tfmd.storage import exclusive
 
 FOLDER = Path("logs/tiny")
@@ -168,6 +179,34 @@ def test_another_stand_in_is_refused_and_the_model_is_kept(tfmd, tiny_bert, tmp_
         refusal = tfmd("train", "tiny", embedder=other).error
         assert "other embeddings" in refusal and "--restart" in refusal
     assert (FOLDER / WEIGHTS).read_bytes() == kept and not list(Path("logs").glob("*.old-*"))
+
+
+def test_other_layers_and_pooling_have_their_own_cache_and_stay_with_the_model(tfmd, tiny_bert):
+    tfmd("cache", "train.jsonlines", "dev.jsonlines", "test.jsonlines", "--embedder", tiny_bert)
+    usual = Path("elmo_cache.hdf5").read_bytes()
+    chosen = {"embedder": tiny_bert, "embedder_layers": 2, "embedder_pooling": "max"}
+    tfmd("train", "tiny", **chosen, max_step=2)
+    report = tfmd("evaluate", "tiny", "--json", "--mode", "high_recall", **chosen).json
+    assert "with 2 layers and max pooling" in report["embeddings"]
+    assert Path("elmo_cache.hdf5").read_bytes() == usual
+
+    (path,) = Path().glob("elmo_cache.bert-*-2-layers-max-pooling.hdf5")
+    document = next(iter(read_documents("test.jsonlines")))
+    stored = read_description(FOLDER).embedder
+    (wanted,) = FrozenBert(find_bert(str(tiny_bert)), 2, "max")([document])
+    (without_cache,) = load_embedder(locate(stored))([document])
+    cached = np.zeros_like(wanted[0])
+    FeatureCache(path, stored).reader([document]).read(0, 0, 0, cached)
+    np.testing.assert_allclose([cached, without_cache[0]], [wanted[0]] * 2, atol=1e-5)
+    assert "embedder_pooling = max, not mean" in tfmd("train", "tiny", embedder=tiny_bert).error
+
+
+def test_layers_and_pooling_that_the_embedder_lacks_are_refused(tfmd, tiny_bert, tiny_elmo):
+    too_deep = tfmd("train", "tiny", embedder=tiny_bert, embedder_layers=4)
+    assert "has 2 layers; lower embedder_layers" in too_deep.error
+    no_pieces = tfmd("train", "tiny", embedder=tiny_elmo, embedder_pooling="max")
+    assert "are for a BERT" in no_pieces.error
+    assert not (FOLDER / "model.json").exists()
 
 
 @pytest.mark.parametrize(

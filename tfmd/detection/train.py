@@ -24,6 +24,7 @@ from tfmd.models.identities import Embedder
 from tfmd.nn.run_folder import Trained, TrainingRun, prepare_folder
 from tfmd.runtime.caching import choose_embedder
 from tfmd.runtime.contextual import contextual_vectors
+from tfmd.runtime.embedders import read_with
 from tfmd.runtime.options import RunOptions
 from tfmd.runtime.scoring import network_runner
 from tfmd.runtime.stored import StoredModel
@@ -75,6 +76,7 @@ def checked_embedder(settings: DetectionSettings, documents: list[Document]) -> 
     if settings.embedder == "none":
         return None
     embedder = choose_embedder(settings.embedder, Path(settings.lm_path).expanduser(), documents)
+    embedder = read_with(embedder, settings.embedder_layers, settings.embedder_pooling)
     if settings.lm_size in (0, embedder.size) and settings.lm_layers in (0, embedder.layers):
         return embedder
     raise TfmdError(

@@ -90,7 +90,8 @@ class FeatureCache:
         return CacheReader(self.path, documents)
 
     def _beside(self, owner: Embedder) -> Path:
-        tag = f"{owner.kind}-{owner.fingerprint[:8]}".rstrip("-")
+        parts = owner.kind, owner.fingerprint[:8], *owner.departures
+        tag = "-".join(filter(None, parts)).replace(" ", "-")
         return self._named.with_name(f"{self._named.stem}.{tag}{self._named.suffix}")
 
     def _replace_stand_in(self) -> None:

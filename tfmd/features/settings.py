@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from tfmd.models.identities import BERT_LAYERS, Pooling
 from tfmd.settings import FREE, ON_REQUEST, SHAPE, CommonSettings, Range, VectorFile, at_least
 
 _WIDTHS = Range(lambda widths: min(widths, default=0) > 0, "widths above 0")
@@ -18,6 +19,8 @@ class InputSettings(CommonSettings):
     word_shapes: Annotated[bool, SHAPE] = False
     filter_widths: Annotated[tuple[int, ...], _WIDTHS, SHAPE] = (3, 4, 5)
     embedder: Annotated[str, FREE] = "auto"
+    embedder_layers: Annotated[int, at_least(1), SHAPE] = BERT_LAYERS
+    embedder_pooling: Annotated[Pooling, SHAPE] = "mean"
     lm_path: Annotated[str, FREE] = "elmo_cache.hdf5"
     test_lm_path: Annotated[str, FREE] = ""
     lm_size: Annotated[int, FREE] = 0

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tfmd.features.shapes import piece_shapes
 from tfmd.features.subwords import subwords_of
-from tfmd.models.identities import WordpieceVocabulary
+from tfmd.models.identities import Pooling, WordpieceVocabulary
 
 Pieces = list[list[int]]
 """The wordpiece ids of each token."""
@@ -88,6 +88,14 @@ class PackedPieces:
         bounds = self.bounds[text]
         sums = np.add.reduceat(vectors[self.positions[text]], bounds[:-1])
         return np.divide(sums, np.diff(bounds)[:, None], dtype=np.float32)
+
+    def pooled(self, text: int, vectors: NDArray[np.float32], how: Pooling) -> NDArray[np.float32]:
+        """Turn `[windows * pieces, size]` vectors into one for each token."""
+        if how == "first":
+            return vectors[self.first_pieces(text)]
+        if how == "max":
+            return np.maximum.reduceat(vectors[self.positions[text]], self.bounds[text][:-1])
+        return self.token_means(text, vectors)
 
 
 def window_starts(length: int, size: int) -> list[int]:

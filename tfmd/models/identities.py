@@ -1,11 +1,14 @@
 """How a model, a cache or the set-up records the embeddings and corpora that it stands on."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 ELMO_HANDLE = "https://tfhub.dev/google/elmo/2"
 STAND_IN_BERT = "google-bert/bert-base-cased"
 STAND_IN_FOR_GLOVE = "(stand-in for GloVe)"
 BERT_LAYERS = 3
+Pooling = Literal["mean", "first", "max"]
+"""How the vectors of a token's wordpieces become one."""
 BERT_CONTROLS, ROBERTA_CONTROLS = ("[UNK]", "[CLS]", "[SEP]"), ("<unk>", "<s>", "</s>")
 """The pieces for an unknown word, and for the start and the end of a text."""
 
@@ -20,6 +23,7 @@ class Embedder:
     """A digest of its weights; empty for the ELMo behind a dali-md cache or model."""
     size: int
     layers: int
+    pooling: Pooling = "mean"
 
     @classmethod
     def unidentified_elmo(cls, size: int, layers: int) -> "Embedder":
@@ -27,13 +31,24 @@ class Embedder:
 
     def matches(self, other: "Embedder") -> bool:
         """Whether a model trained on one's vectors may read the other's."""
-        if (self.kind, self.size, self.layers) != (other.kind, other.size, other.layers):
+        same_reading = (self.layers, self.pooling) == (other.layers, other.pooling)
+        return same_reading and self.has_weights_of(other)
+
+    def has_weights_of(self, other: "Embedder") -> bool:
+        if (self.kind, self.size) != (other.kind, other.size):
             return False
         return self.fingerprint == other.fingerprint or "" in (self.fingerprint, other.fingerprint)
 
+    @property
+    def departures(self) -> list[str]:
+        """Where a BERT is read otherwise than by default."""
+        layers = [f"{self.layers} layers"] * (self.kind == "bert" and self.layers != BERT_LAYERS)
+        return layers + [f"{self.pooling} pooling"] * (self.pooling != "mean")
+
     def __str__(self) -> str:
         if self.kind == "bert":
-            return f"frozen {self.source} (stand-in for ELMo)"
+            how = f" with {' and '.join(self.departures)}" if self.departures else ""
+            return f"frozen {self.source}{how} (stand-in for ELMo)"
         if not self.fingerprint:
             return f"ELMo as cached by dali-md ({self.layers} layers of {self.size})"
         return "ELMo" if self.source == ELMO_HANDLE else f"ELMo from {self.source}"

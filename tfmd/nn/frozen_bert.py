@@ -1,4 +1,4 @@
-"""Three layers of a frozen BERT, shaped like ELMo's, for where ELMo cannot be had."""
+"""Some layers of a frozen BERT, shaped like ELMo's, for where ELMo cannot be had."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, chain, islice
@@ -11,7 +11,7 @@ from tfmd.features.batching import prefetched
 from tfmd.features.inputs import Vectors
 from tfmd.features.wordpieces import Pieces, Wordpieces
 from tfmd.models.folder import Arrays
-from tfmd.models.identities import BERT_LAYERS
+from tfmd.models.identities import BERT_LAYERS, Pooling
 from tfmd.nn.backend import tf
 from tfmd.nn.bert import build_bert, load_pretrained, run_bert
 from tfmd.nn.export import to_litert
@@ -24,22 +24,24 @@ _INPUTS = ("ids", "mask")
 
 
 class FrozenBert:
-    """A token's vector is the mean of its wordpieces, at a third, two thirds and full depth."""
+    """The layers are evenly spaced: three lie at a third, two thirds and full depth."""
 
-    def __init__(self, files: BertFiles) -> None:
-        self._size = files.shape.hidden_size
+    def __init__(
+        self, files: BertFiles, layers: int = BERT_LAYERS, pooling: Pooling = "mean"
+    ) -> None:
+        self._size, self._layers, self._pooling = files.shape.hidden_size, layers, pooling
         self._limit = min(_SEGMENT_PIECES, files.shape.max_position_embeddings)
         self._wordpieces = Wordpieces(files.vocabulary)
         bert = build_bert(files.shape)
         load_pretrained(bert, files)
         depth = files.shape.num_hidden_layers
-        chosen = [-(-depth * step // BERT_LAYERS) - 1 for step in range(1, BERT_LAYERS + 1)]
+        chosen = [-(-depth * step // layers) - 1 for step in range(1, layers + 1)]
 
         @tf.function(input_signature=[tf.TensorSpec([None, None], tf.int32, n) for n in _INPUTS])
         def encode(ids: tf.Tensor, mask: tf.Tensor) -> Tensors:
             outputs = run_bert(bert, ids, mask)
             stacked = tf.stack([outputs[layer] for layer in chosen], axis=-1)
-            return {"vectors": tf.reshape(stacked, [-1, self._size * BERT_LAYERS])}
+            return {"vectors": tf.reshape(stacked, [-1, self._size * layers])}
 
         self._bert, self._encode = bert, encode
         self.run_with(lambda inputs: encode(**inputs), 1)
@@ -60,12 +62,12 @@ class FrozenBert:
             for document in documents
         ]
         embedded = iter(self._embed(list(chain.from_iterable(segments))))
-        empty = np.zeros((0, self._size * BERT_LAYERS), np.float32)
+        empty = np.zeros((0, self._size * self._layers), np.float32)
         results = []
         for document, of_document in zip(documents, segments, strict=True):
             vectors = np.concatenate([empty, *islice(embedded, len(of_document))])
             ends = list(accumulate(map(len, document.sentences)))
-            results.append(np.split(vectors.reshape(-1, self._size, BERT_LAYERS), ends)[:-1])
+            results.append(np.split(vectors.reshape(-1, self._size, self._layers), ends)[:-1])
         return results
 
     def _embed(self, segments: list[Pieces]) -> list[Vectors]:
@@ -80,7 +82,7 @@ class FrozenBert:
             outputs = np.concatenate(
                 [self._run({"ids": i, "mask": m})["vectors"] for i, m in calls]
             )
-            return {index: packed.token_means(text, outputs) for text, index in enumerate(chosen)}
+            return {i: packed.pooled(text, outputs, self._pooling) for text, i in enumerate(chosen)}
 
         vectors: dict[int, Vectors] = {}
         firsts = range(0, len(by_length), _WINDOWS_PER_CALL)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tfmd.corpora.bert_files import find_bert
@@ -10,7 +11,7 @@ from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.features.inputs import Vectors
 from tfmd.features.visible import VisibleTokens
-from tfmd.models.identities import BERT_LAYERS, ELMO_HANDLE, STAND_IN_BERT, Embedder
+from tfmd.models.identities import BERT_LAYERS, ELMO_HANDLE, STAND_IN_BERT, Embedder, Pooling
 from tfmd.runtime.threads import usable_cores
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,22 @@ def identify(place: str) -> Embedder:
         return Elmo(place).identity
     files = find_bert(place)
     return Embedder("bert", place, files.fingerprint(), files.shape.hidden_size, BERT_LAYERS)
+
+
+def read_with(embedder: Embedder, layers: int, pooling: Pooling) -> Embedder:
+    """The same weights, giving that many layers with their wordpieces pooled in that way."""
+    if embedder.kind != "bert":
+        if (layers, pooling) != (BERT_LAYERS, "mean"):
+            raise TfmdError(
+                f"embedder_layers and embedder_pooling are for a BERT, and the embedder is "
+                f"{embedder}; leave them out, or set embedder = bert"
+            )
+        return embedder
+    if layers > BERT_LAYERS:
+        depth = find_bert(locate(embedder).source).shape.num_hidden_layers
+        if layers > depth:
+            raise TfmdError(f"{embedder.source}: has {depth} layers; lower embedder_layers")
+    return replace(embedder, layers=layers, pooling=pooling)
 
 
 def _is_hub_module(place: str) -> bool:
@@ -57,7 +74,7 @@ def locate(wanted: Embedder, hint: str = "auto") -> Embedder:
     A TF-Hub module is a program, so a model's own word is not enough to load one.
     """
     chosen = read_choices().embedder
-    places = [chosen.source] if chosen and chosen.matches(wanted) else []
+    places = [chosen.source] if chosen and chosen.has_weights_of(wanted) else []
     places += [hint] if hint not in ("auto", "none") else []
     if wanted.source == ELMO_HANDLE or not _is_hub_module(wanted.source):
         places.append(wanted.source)
@@ -65,6 +82,8 @@ def locate(wanted: Embedder, hint: str = "auto") -> Embedder:
     for place in dict.fromkeys(places):
         try:
             found = identify(place)
+            if found.kind == "bert":
+                found = replace(found, layers=wanted.layers, pooling=wanted.pooling)
             if found.matches(wanted):
                 return found
             cause = f"{place} holds other weights"
@@ -79,7 +98,11 @@ def load_embedder(embedder: Embedder, quantized: bool = False, threads: int | No
     from tfmd.nn.frozen_bert import FrozenBert
 
     place = embedder.source
-    network = Elmo(place) if embedder.kind == "elmo" else FrozenBert(find_bert(place))
+    network: Elmo | FrozenBert
+    if embedder.kind == "elmo":
+        network = Elmo(place)
+    else:
+        network = FrozenBert(find_bert(place), embedder.layers, embedder.pooling)
     if quantized and isinstance(network, FrozenBert):
         from tfmd.runtime.litert import LiteRtFunction
 
