@@ -101,7 +101,8 @@ def test_the_counts_of_labels_and_the_size_are_the_models(workspace, tfmd, monke
     assert mean_score([run], "f1") == pytest.approx(report["f1"])
     for label, scores in report["labels"].items():
         assert mean_score([run], "precision", label) == pytest.approx(scores["precision"])
-    assert report["f1"] > 0
+    assert mean_score([run], "span_f1") == pytest.approx(report["spans"]["f1"])
+    assert report["spans"]["f1"] > report["f1"] > 0
     compared = "compare-rows", *files(), "--against", *files()
     assert "no counts of chains" in tfmd(*compared, "--measure", "conll_f1").error
 

@@ -97,6 +97,8 @@ def compare(options: Namespace) -> None:
     refuse(options, "labels no_singletons" if probabilities else "threshold", f"to {name}")
     chains = name in COREFERENCE_MEASURES
     refuse(options, "labels" if chains else "coref match", f"to {name}")
+    if name.startswith("span_"):
+        refuse(options, "labels", f"to {name}")
     if options.samples < 1 or options.seed < 0:
         raise TfmdError("--samples must be 1 or more, and --seed 0 or more; mend that")
     chosen = Options(

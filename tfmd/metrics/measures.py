@@ -1,7 +1,7 @@
 """Every measure as counts per document and a score of their sums, for significance tests."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -55,6 +55,10 @@ def _count_mentions(pair: Pair, options: Options) -> list[int]:
     return _fractions(count_mentions([(gold, predicted)], options.labelled))
 
 
+def _count_spans(pair: Pair, options: Options) -> list[int]:
+    return _count_mentions(pair, replace(options, labelled=False))
+
+
 def decision_counts(decisions: Decisions) -> list[int]:
     return [*_fractions(decisions.singletons), decisions.right, decisions.mentions]
 
@@ -83,6 +87,7 @@ COREFERENCE_MEASURES = {
 }
 MEASURES = {
     **{name: Measure(_count_mentions, partial(_fraction, name, 0)) for name in FRACTIONS},
+    **{f"span_{name}": Measure(_count_spans, partial(_fraction, name, 0)) for name in FRACTIONS},
     "singleton_accuracy": Measure(_count_singletons, lambda s: _ratio(s[..., 4], s[..., 5])),
     **{f"singleton_{n}": Measure(_count_singletons, partial(_fraction, n, 0)) for n in FRACTIONS},
     **COREFERENCE_MEASURES,

@@ -21,7 +21,7 @@ from tfmd.storage import atomic_write
 
 FORMAT_VERSION = 1
 _REMEDY = "delete it and make the row again"
-_WIDTHS = {"mentions": 4, "singletons": 6, "chains": 16}
+_WIDTHS = {"mentions": 4, "spans": 4, "singletons": 6, "chains": 16}
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,8 @@ class Run:
     def counts_for(self, measure: str, label: str = "") -> NDArray[np.float64]:
         find_measure(measure)
         kind = "singletons" if measure.startswith("singleton_") else "mentions"
+        if measure.startswith("span_") and "labels" in self.report and not label:
+            kind = "spans"
         kind = ("chains" if measure in COREFERENCE_MEASURES else kind) + f":{label}" * bool(label)
         if kind not in self.counts:
             remedy = suggest(kind, self.counts)
@@ -59,6 +61,8 @@ def run_of(evaluation: Evaluation, **known: Any) -> Run:
         counts = {"mentions": MEASURES["f1"].counts(evaluation.considered or pairs, options)}
     if "conll_f1" in report:
         counts["chains"] = MEASURES["conll_f1"].counts(pairs, options)
+    if options.labelled:
+        counts["spans"] = MEASURES["span_f1"].counts(pairs, options)
     for label in report.get("labels", ()):
         counts[f"mentions:{label}"] = MEASURES["f1"].counts(_only(label, pairs), options)
     machine = {"processor": platform.machine(), "cores": os.cpu_count()}
