@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import shutil
+import stat
 import time
 import uuid
 from collections.abc import Iterator
@@ -20,6 +21,42 @@ from tfmd.errors import TfmdError, first_line
 log = logging.getLogger(__name__)
 
 _SECONDS_UNLOCKED = 60  # far longer than a writer takes before its lock, or to rename after it
+_NAME_BYTES = 255  # on all common file systems
+
+
+def fitted_name(stem: str, ending: str) -> str:
+    """Join the two. If that is too long, the stem is cut, and a digest tells it apart."""
+    whole = os.fsencode(stem)
+    if len(whole) + len(ending) <= _NAME_BYTES:
+        return stem + ending
+    ending = f"-{hashlib.sha256(whole).hexdigest()[:8]}{ending}"
+    return whole[: _NAME_BYTES - len(ending)].decode(errors="ignore") + ending
+
+
+def beside(path: Path, ending: str, hidden: bool = False) -> Path:
+    """A file that belongs to `path`, and is named after it."""
+    return path.with_name(fitted_name("." * hidden + path.name, ending))
+
+
+def create_like(path: Path, model: Path) -> BinaryIO:
+    """Open a file to write that is at no time open to more people than `model`, if that exists."""
+    if not model.exists():
+        return path.open("wb")
+    stream = open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
+    _copy_access(model, path)
+    return stream
+
+
+def _copy_access(model: Path, path: Path) -> None:
+    wanted = model.stat()
+    mode = stat.S_IMODE(wanted.st_mode)
+    try:
+        if path.stat().st_gid != wanted.st_gid:
+            os.chown(path, -1, wanted.st_gid)
+    except PermissionError:  # our own group must not get the other's rights
+        mode &= ~stat.S_IRWXG
+    with suppress(PermissionError):  # as on FAT
+        path.chmod(mode)
 
 
 @contextmanager
@@ -32,16 +69,14 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
             yield stream
         return
     target = path.resolve()
-    partial = target.with_name(f".{target.name[:100]}.{uuid.uuid4().hex[:8]}.partial")
+    partial = beside(target, f".{uuid.uuid4().hex[:8]}.partial", hidden=True)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("wb") as stream:
+        with create_like(partial, target) as stream:
             _try_lock(stream)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        if target.exists():
-            shutil.copymode(target, partial)
         partial.replace(target)
     except OSError as error:
         cause = error.strerror or first_line(error)
@@ -58,12 +93,17 @@ def atomic_folder(folder: Path, keep_earlier: bool) -> Iterator[Path]:
     A block that removes it leaves `folder` as it was.
     """
     folder = folder.resolve()
-    staged = folder.with_name(f".{folder.name}.partial")
-    lock = staged.with_suffix(".lock")
+    staged, lock = (beside(folder, ending, hidden=True) for ending in (".partial", ".lock"))
     with exclusive(lock, f"{folder}: is being written; wait for that"):
         shutil.rmtree(staged, ignore_errors=True)
         staged.mkdir()
-        yield staged
+        try:
+            if folder.is_dir():
+                _copy_access(folder, staged)
+            yield staged
+        except BaseException:
+            shutil.rmtree(staged, ignore_errors=True)
+            raise
         earlier = set_aside(folder) if staged.exists() and folder.exists() else None
         if staged.exists():
             staged.rename(folder)
@@ -100,7 +140,7 @@ def remove_partial_files(folder: Path) -> None:
 
 def set_aside(folder: Path) -> Path:
     """Rename a folder to the first free `NAME.old-N`, and return that."""
-    names = (folder.with_name(f"{folder.name}.old-{number}") for number in count(1))
+    names = (beside(folder, f".old-{number}") for number in count(1))
     return folder.rename(next(name for name in names if not name.exists()))
 
 

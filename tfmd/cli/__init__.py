@@ -6,7 +6,9 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from signal import SIGINT
 from typing import NoReturn
 
 from tfmd import __version__
@@ -21,10 +23,11 @@ from tfmd.cli import (
     setup_commands,
     table_commands,
 )
+from tfmd.cli.signals import Terminated, terminating_cleanly
 from tfmd.cli.streams import safe_streams
 from tfmd.errors import TfmdError, not_installed, printable
 
-_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
+_BY_SIGNAL, _PIPE_CLOSED = 128, 141  # as a shell reports signals, and SIGPIPE among them
 
 
 class _Parser(argparse.ArgumentParser):
@@ -75,7 +78,7 @@ def _run(options: argparse.Namespace) -> int:
     try:
         from tfmd.runtime.threads import limited_command
 
-        with limited_command(getattr(options, "threads", None)):
+        with terminating_cleanly(), limited_command(getattr(options, "threads", None)):
             options.run(options)
         sys.stdout.flush()
     except BrokenPipeError:
@@ -89,9 +92,10 @@ def _run(options: argparse.Namespace) -> int:
         return _fail(f"{place}{error.strerror or error}; mend that and run again")
     except MemoryError:
         return _fail("the memory is full; split the input, or close other programs")
-    except KeyboardInterrupt:
-        _fail("interrupted; run the same command to go on")
-        return _INTERRUPTED
+    except KeyboardInterrupt as interrupt:
+        with suppress(OSError):  # the terminal may be gone
+            _fail("interrupted; run the same command to go on")
+        return _BY_SIGNAL + (interrupt.args[0] if isinstance(interrupt, Terminated) else SIGINT)
     finally:
         log.removeHandler(notices)
         log.propagate = True

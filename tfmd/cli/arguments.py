@@ -94,6 +94,13 @@ def add_input_and_output(parser: ArgumentParser, default_format: str) -> None:
     parser.add_argument(
         "-o", "--output", default="-", metavar="PATH", help="a file, or FOLDER/ for several"
     )
+    add_force(parser)
+
+
+def add_force(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--force", action="store_true", help="replace a file that a person may have corrected"
+    )
 
 
 def add_configuration(parser: ArgumentParser) -> None:

@@ -19,5 +19,5 @@ def convert(options: Namespace) -> None:
 
     how = reading(options) | {"format": options.input_format}
     format = chosen_format(options.output, options.to, options.files, how)
-    run = FileRun.plan(options.files, options.output, format, how)
+    run = FileRun.plan(options.files, options.output, format, how, force=options.force)
     run.write(keeping_types(unchanged, options.types))

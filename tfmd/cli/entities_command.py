@@ -36,6 +36,7 @@ def add_commands(commands: Any) -> None:
     parser.add_argument(
         "-o", "--output", default="-", metavar="TABLE", help="a file, or FOLDER/ for several"
     )
+    shared.add_force(parser)
     shared.add_embeddings(parser)
     shared.add_selection(parser)
 

@@ -15,6 +15,7 @@ def evaluate(options: Namespace) -> None:
     from tfmd.config import block_names, load_experiment
     from tfmd.formats import output_format, write_documents
     from tfmd.formats.guard import protect_inputs
+    from tfmd.formats.output import Output, is_folder
     from tfmd.metrics.evaluation import Request
     from tfmd.runtime.stored import find_model, meant_by
     from tfmd.workflows import evaluation
@@ -32,7 +33,7 @@ def evaluate(options: Namespace) -> None:
     else:
         experiment = load_experiment(name, options.config, options.set)
         model = place and find_model(meant_by(place), task=experiment.settings.task)
-    format, settings = output_format(options.output), experiment.settings
+    format, settings = output_format(options.output, options.to), experiment.settings
     corpora = options.data, settings.train_path, settings.eval_path, settings.test_path
     vectors = settings.context_embeddings.path, settings.head_embeddings.path
     others = settings.lm_path, settings.test_lm_path, options.config or "experiments.conf"
@@ -41,8 +42,10 @@ def evaluate(options: Namespace) -> None:
         [options.output, options.plot, "-"],
         [model.folder if model else experiment.folder],
     )
+    if options.output and not is_folder(options.output):
+        Output(format, force=options.force).require_replaceable(options.output)
     result = evaluation.evaluate(experiment, request, model, reading(options))
     if options.output:
-        write_documents(result.predictions, options.output, format)
+        write_documents(result.predictions, options.output, format, force=options.force)
     if options.output != "-":
         print_report(result.report, options.json)

@@ -54,6 +54,8 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("--split", choices=("dev", "test"), default="test", help="default: test")
     parser.add_argument("--data", metavar="FILE", help="score this file instead of a split")
     parser.add_argument("--output", metavar="FILE", help="write the predictions to this file")
+    parser.add_argument("--to", metavar="FORMAT", help="of that file; default: by its ending")
+    shared.add_force(parser)
     parser.add_argument("--plot", type=Path, metavar="PICTURE", help="draw the scores as curves")
     shared.add_selection(parser)
     shared.add_scoring(parser)

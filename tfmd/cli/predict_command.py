@@ -106,7 +106,7 @@ def plan_run(
     how = reading(options) | {"format": options.input_format, "otherwise": "text"}
     format = format_for(files, how)
     protect_inputs([options.word_vectors], [] if is_folder(options.output) else [options.output])
-    run = FileRun.plan(files, options.output, format, how, models)
+    run = FileRun.plan(files, options.output, format, how, models, options.force)
     if options.text is not None:
         run.read = lambda _: [as_chosen(options.text, "text", run.reader.choices)]
     return run

@@ -25,6 +25,7 @@ def add_commands(commands: Any) -> None:
         "--singleton-probabilities", action="store_true", help="score those instead of the spans"
     )
     parser.add_argument("--html", metavar="PAGE", help="show hits, misses and false alarms")
+    shared.add_force(parser)
     shared.add_scoring(parser)
 
     parser = add_command(commands, compare, shared.add_reading)
@@ -81,7 +82,7 @@ def score(options: Namespace) -> None:
     if options.coref:
         report |= coreference_report(pairs, singletons, options.match or "exact")
     if options.html:
-        write_documents(with_gold(pairs, singletons), options.html, "html")
+        write_documents(with_gold(pairs, singletons), options.html, "html", force=options.force)
     print_report(report | {"documents": len(pairs), "left_out": paired.left_out}, options.json)
 
 

@@ -19,7 +19,7 @@ from tfmd.errors import TfmdError, first_line
 from tfmd.features import journal
 from tfmd.features.inputs import Vectors
 from tfmd.models.identities import Embedder
-from tfmd.storage import atomic_write, value_digest
+from tfmd.storage import atomic_write, beside, value_digest
 
 log = logging.getLogger(__name__)
 
@@ -206,7 +206,7 @@ def _store(file: h5py.File, document: Document, vectors: list[Vectors]) -> None:
 def _lock(path: Path) -> AbstractContextManager[Any]:
     if not os.access(path.parent, os.W_OK):
         return nullcontext()
-    return FileLock(path.with_name(path.name + ".lock"))
+    return FileLock(beside(path, ".lock"))
 
 
 @contextmanager

@@ -14,6 +14,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from tfmd.storage import beside, create_like
+
 _RECORD = struct.Struct("<QQ")  # offset and length; then that many bytes and a checksum
 _CHECKSUM = struct.Struct("<I")
 
@@ -60,7 +62,7 @@ def transaction(path: Path) -> Iterator[io.FileIO]:
     """Yield the existing file `path`; unless the block ends well, its writes are undone."""
     roll_back(path)
     try:
-        with _journal_of(path).open("wb") as journal, _JournaledFile(path, journal) as file:
+        with create_like(_journal_of(path), path) as journal, _JournaledFile(path, journal) as file:
             yield file
             if file.failure:
                 raise file.failure
@@ -89,7 +91,7 @@ def roll_back(path: Path) -> None:
 
 
 def _journal_of(path: Path) -> Path:
-    return path.with_name(path.name + ".journal")
+    return beside(path, ".journal")
 
 
 def _whole_records(data: bytes) -> Iterator[tuple[int, bytes]]:

@@ -28,13 +28,6 @@ __all__ = [
 _Path = str | os.PathLike[str]
 
 
-class _Unstated(str):
-    """A default that can be told from the same word when a caller gives it."""
-
-
-_BY_ENDING = _Unstated("jsonlines")
-
-
 def read_documents(
     path: str | os.PathLike[str],
     format: str | None = None,
@@ -98,18 +91,19 @@ def parse_files(
 def write_documents(
     documents: Iterable[Document],
     path: str | os.PathLike[str],
-    format: str = _BY_ENDING,
+    format: str | None = None,
     *,
     quiet: bool = False,
+    force: bool = False,
     **options: Any,
 ) -> None:
     """Write a file whole or not at all, or standard output for `-`. `options` are the writer's.
 
-    Without `format`, the ending of `path` chooses one if it is a format's. With `.gz` after it,
-    the file is gzipped. A format with one document per file takes a folder too. Unless `quiet`, a
-    notice says what the format could not carry.
+    Without `format`, the ending of `path` chooses one. With `.gz` after it, the file is gzipped.
+    A format with one document per file takes a folder too. Unless `quiet`, a notice says what the
+    format could not carry. Only with `force` is a brat or WebAnno file replaced by other content.
     """
-    output = Output(output_format(path, None if format is _BY_ENDING else format), **options)
+    output = Output(output_format(path, format), force=force, **options)
     output.write(documents, os.fspath(path))
     output.finish(quiet)
 

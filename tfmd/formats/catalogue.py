@@ -97,13 +97,10 @@ WRITERS = {
 _BY_ENDING = {
     **{writable.ending: name for name, writable in WRITERS.items()},
     **{".json": "jsonlines", ".jsonl": "jsonlines", ".tsv": "webanno", ".tab": "tsv"},
-    **{".iob2": "iob", ".bio": "iob", ".htm": "html", ".pq": "parquet", ".xml": "genia"},
+    **{".iob2": "iob", ".bio": "iob", ".htm": "html", ".pq": "parquet", ".ndjson": "jsonlines"},
+    "": "jsonlines",
 }
 _PACKED = ".zip .bz2 .xz .zst .7z .tar .tgz .lz4"
-_OF_OTHER_PROGRAMS = (
-    ".xlsx .xlsm .xls .ods .docx .doc .odt .rtf .pdf .epub .feather .arrow .orc .avro .pkl .pickle "
-    ".h5 .hdf5 .db .sqlite .spacy .rds .dta .sav .yaml .yml .srt .vtt .tex"
-)
 
 
 def _chains(document: Document) -> int:
@@ -160,12 +157,13 @@ def output_format(path: object, format: str | None = None) -> str:
     ending = PurePath(unpacked_name(name)).suffix
     if ending.lower() in _PACKED.split():
         raise TfmdError(f"{path}: tfmd packs files with gzip only; end the name in .gz")
-    if ending.lower() in _OF_OTHER_PROGRAMS.split() and (not format or ending.lower() == ".xlsx"):
+    by_ending = _BY_ENDING.get(ending) or _BY_ENDING.get(ending.lower())
+    if not (format or by_ending) or ending.lower() == ".xlsx":
         raise TfmdError(
-            f"{path}: tfmd does not write {ending} files; end the name in .csv, which Excel "
-            "opens, or in .parquet, .html or .jsonlines"
+            f"{path}: tfmd does not write {ending} files; end the name in .csv, which Excel opens, "
+            "or in .parquet, .html or .jsonlines, or name a format with --to"
         )
-    format = format or _BY_ENDING.get(ending) or _BY_ENDING.get(ending.lower(), "jsonlines")
+    format = format or by_ending
     if format not in WRITERS:
         raise TfmdError(f"cannot write the format '{format}'; {suggest(format, WRITERS)}")
     return format

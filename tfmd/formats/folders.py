@@ -7,6 +7,7 @@ from pathlib import Path
 from tfmd.errors import TfmdError
 from tfmd.formats.projects import inception_versions
 from tfmd.formats.source import ending_of
+from tfmd.storage import fitted_name
 
 _COMPANIONS = {
     ".ann": ("annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf"),
@@ -20,6 +21,9 @@ class InputFile:
     path: str
     name: Path
     """Its path below the folder that was given, or else its own name."""
+
+    def output_in(self, folder: str, ending: str) -> Path:
+        return Path(folder, self.name.parent, fitted_name(self.name.name, ending))
 
 
 def find_inputs(
@@ -42,7 +46,7 @@ def find_inputs(
         else:
             raise TfmdError(f"{argument}: holds no files; name another folder")
     if ending and Path(output).is_dir():
-        written = {Path(output, f"{file.name}{ending}").resolve() for file in inputs}
+        written = {file.output_in(output, ending).resolve() for file in inputs}
         named = set(arguments)
         inputs = [f for f in inputs if f.path in named or Path(f.path).resolve() not in written]
     texts = {brat_text(file.path) for file in inputs if file.name.suffix.lower() == ".ann"}

@@ -18,6 +18,7 @@ from tfmd.errors import TfmdError
 from tfmd.formats import brat, cas_writer
 from tfmd.formats.cas import TYPE_SYSTEM
 from tfmd.formats.catalogue import WRITERS, not_carried, output_format
+from tfmd.formats.corrected import CORRECTED_IN_PLACE, may_be_corrected, refusal_to_replace
 from tfmd.formats.folders import brat_text
 from tfmd.formats.guard import ProtectedFiles
 from tfmd.formats.sink import Sink, UniqueNames
@@ -38,13 +39,18 @@ class Output:
     """Writes each file whole or not at all, never over an input, and counts what is lost."""
 
     def __init__(
-        self, format: str, protected: ProtectedFiles | None = None, **options: Any
+        self,
+        format: str,
+        protected: ProtectedFiles | None = None,
+        force: bool = False,
+        **options: Any,
     ) -> None:
-        """`options` are the writer's."""
+        """`force` replaces files that may have been corrected. `options` are the writer's."""
         self.format = output_format("", format)
         self.writable = WRITERS[self.format]
         self._inputs = protected or ProtectedFiles([])
-        self._options = options
+        self._force, self._options = force, options
+        self._kept: list[str] = []
         self._lost: Counter[str] = Counter()
         self._names: dict[Path, UniqueNames] = defaultdict(UniqueNames)
         self._labels: dict[Path, set[str | None]] = defaultdict(set)
@@ -63,10 +69,25 @@ class Output:
                 self._write_one(document, str(Path(path, self._file_name(document, Path(path)))))
         elif len(first) == 1:
             self._write_one(first[0], path)
+        elif not first:
+            raise TfmdError(
+                f"{path}: is not written, since there is no document, and a {self.format} file "
+                "must hold one; check the input"
+            )
         else:
             table = ", or add --to tsv for a table" * (self.format == "webanno")
             raise TfmdError(
                 f"a {self.format} file holds one document; name a folder: -o FOLDER/{table}"
+            )
+
+    def write_nothing(self, path: str) -> None:
+        """For an input without documents, whose earlier result must not pass for the new one."""
+        self.write([], path)
+        found = sorted(Path(path).glob(f"*{self.writable.ending}")) if is_folder(path) else []
+        for file in (file for file in found if file.stem not in self._names[Path(path)]):
+            raise TfmdError(
+                f"{file}: is not from this run, and may be what the empty input gave before; "
+                "remove it, or leave out that input"
             )
 
     def finish(self, quiet: bool = False) -> None:
@@ -74,10 +95,17 @@ class Output:
             _write_if_absent(folder / "annotation.conf", brat.configuration(labels).encode)
         if not quiet and (counts := [f"{kind}: {n:,}" for kind, n in self._lost.items() if n]):
             log.warning("%s could not carry %s", self.format, "; ".join(counts))
+        if self._kept:
+            raise refusal_to_replace(self._kept)
 
-    def require_no_input(self, path: str) -> None:
-        if not is_folder(path):
-            self._inputs.refuse(path)
+    def require_replaceable(self, path: str) -> None:
+        """A brat or WebAnno file passes here, since it may turn out to be the same."""
+        self._inputs.refuse(path)
+        if self.format not in CORRECTED_IN_PLACE and self._is_guarded(path):
+            raise refusal_to_replace([path])
+
+    def _is_guarded(self, path: str) -> bool:
+        return not self._force and may_be_corrected(path, self.format)
 
     def _counted(self, documents: Iterable[Document]) -> Iterator[Document]:
         for document in documents:
@@ -101,20 +129,31 @@ class Output:
             _write_if_absent(Path(path).with_name(TYPE_SYSTEM), cas_writer.description)
 
     def _write_brat_text(self, document: Document, annotations: Path) -> None:
-        """It comes first, so that no `.ann` is ever without it, and it replaces nothing."""
+        """It comes first, so that no `.ann` is ever without it."""
         if annotations.suffix != ".ann":
             raise TfmdError(f"{annotations}: brat needs the ending .ann; or give -o FOLDER/")
-        self.require_no_input(str(annotations))
+        self._inputs.refuse(annotations)
         path, text = brat_text(annotations), (document.with_text().text or "").encode()
-        if not path.exists():
+        is_another = path.exists() and path.read_bytes() != text
+        if is_another and not (self._force and annotations.exists()):
+            pair = f", or replace it and {annotations.name} with --force" * annotations.exists()
+            raise TfmdError(
+                f"{path}: holds another text, or another encoding; name a new folder{pair}"
+            )
+        if is_another or not path.exists():
+            self._inputs.refuse(path)
             with atomic_write(path) as stream:
                 stream.write(text)
-        elif path.read_bytes() != text:
-            raise TfmdError(f"{path}: holds another text, or another encoding; name a new folder")
         self._labels[path.parent] |= {mention.label for mention in document.mentions}
 
     def _write_file(self, documents: Iterable[Document], path: str) -> None:
-        self.require_no_input(path)
+        self.require_replaceable(path)
+        if self._is_guarded(path):
+            new = io.BytesIO()
+            with _packing(new, path) as stream:
+                self.writable.write(documents, Sink(stream, self._lost), **self._options)
+            self._kept += [path] * (new.getvalue() != Path(path).read_bytes())
+            return
         with self._opened(path) as stream:
             if path == "-" or (Path(path).exists() and not Path(path).is_file()):
                 documents = _flushing(documents, stream)
@@ -130,13 +169,18 @@ class Output:
         if (folder := Path(path).resolve().parent) not in self._swept:
             self._swept.add(folder)
             remove_abandoned(folder)
-        with atomic_write(Path(path)) as stream:
-            if not path.lower().endswith(".gz"):
-                yield stream
-                return
-            packing: Any = gzip.GzipFile("", "wb", compresslevel=6, fileobj=stream, mtime=0)
-            with io.BufferedWriter(packing) as packed:
-                yield packed
+        with atomic_write(Path(path)) as stream, _packing(stream, path) as packed:
+            yield packed
+
+
+@contextmanager
+def _packing(stream: BinaryIO, path: str) -> Iterator[BinaryIO]:
+    if not path.lower().endswith(".gz"):
+        yield stream
+        return
+    packer: Any = gzip.GzipFile("", "wb", compresslevel=6, fileobj=stream, mtime=0)
+    with io.BufferedWriter(packer) as packed:
+        yield packed
 
 
 def _flushing(documents: Iterable[Document], stream: BinaryIO) -> Iterator[Document]:

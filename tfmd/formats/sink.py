@@ -42,6 +42,9 @@ class UniqueNames:
     def __init__(self) -> None:
         self._uses: Counter[str] = Counter()
 
+    def __contains__(self, name: str) -> bool:
+        return bool(self._uses[name.casefold()])
+
     def take(self, name: str) -> str:
         unique = name
         while self._uses[unique.casefold()]:

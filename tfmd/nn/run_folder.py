@@ -18,7 +18,7 @@ from tfmd.models.export import EXPORT
 from tfmd.models.folder import CHECKPOINT, DALI_MD_INDEX, WEIGHTS, read_notes
 from tfmd.models.identities import STAND_IN_FOR_GLOVE
 from tfmd.settings import FREE
-from tfmd.storage import exclusive, remove_partial_files, set_aside
+from tfmd.storage import beside, exclusive, remove_partial_files, set_aside
 from tfmd.tasks import task_module
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ class TrainingRun:
         """Train by the experiment's task, while no other process can write into its folder."""
         folder = self.experiment.folder
         refusal = f"{folder}: is being trained by another process; wait, or set another log_root"
-        with exclusive(folder.with_name(f".{folder.name}.lock"), refusal):
+        with exclusive(beside(folder, ".lock", hidden=True), refusal):
             return task_module(self.experiment.settings.task, "train").train(self)
 
 

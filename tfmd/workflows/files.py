@@ -89,7 +89,9 @@ class FileRun:
     format: str
     paths: dict[InputFile, str]
     protected: ProtectedFiles
+    force: bool
     failed: list[InputFile] = field(default_factory=list)
+    empty: list[InputFile] = field(default_factory=list)
 
     @classmethod
     def plan(
@@ -99,6 +101,7 @@ class FileRun:
         format: str,
         reading: dict[str, Any],
         models: Iterable[Place] = (),
+        force: bool = False,
     ) -> "FileRun":
         """Find the inputs and where each goes, and refuse now what would replace one."""
         writable = WRITERS[format]
@@ -109,10 +112,11 @@ class FileRun:
         if is_folder(place) and any(Path(a).resolve() in target.parents for a in arguments):
             protected.refuse(place)
         paths = _output_paths(inputs, place, format)
+        output = Output(format, protected, force)
         for path in {path for path in paths.values() if not is_folder(path)}:
-            protected.refuse(path)
+            output.require_replaceable(path)
         reader = make_reader(**reading).for_paths([file.path for file in inputs])
-        return cls(inputs, reader, format, paths, protected)
+        return cls(inputs, reader, format, paths, protected, force)
 
     def __post_init__(self) -> None:
         self.read: Callable[[InputFile], Iterable[Document]]
@@ -129,11 +133,15 @@ class FileRun:
         self.read = lambda file: watched(read(file), model, _title(file, "text"))
 
     def write(self, process: Process = unchanged, **writing: Any) -> None:
-        output = Output(self.format, self.protected, **writing)
+        output = Output(self.format, self.protected, self.force, **writing)
         owners = {path: file for file, path in self.paths.items()}
         for path, found in groupby(self._run(process), key=lambda pair: self.paths[pair[0]]):
             with suppress(_Unfinished):
                 output.write(self._whole(found, owners[path] if self._is_one_each else None), path)
+        others = {self.paths[file] for file in set(self.inputs) - set(self.empty)}
+        for path in sorted({self.paths[file] for file in self.empty}):
+            if path not in others or is_folder(path):
+                output.write_nothing(path)
         output.finish()
         self._report_failures()
 
@@ -202,7 +210,8 @@ class FileRun:
             self.failed.append(file)
         else:
             if not given:
-                log.warning("%s: holds no documents, so nothing is written for it", file.path)
+                log.warning("%s: holds no documents", file.path)
+                self.empty.append(file)
 
 
 class _Unfinished(Exception):
@@ -227,9 +236,12 @@ def _output_paths(inputs: Sequence[InputFile], place: str, format: str) -> dict[
         return dict.fromkeys(inputs, place)
     if WRITERS[format].one_document:
         return {file: f"{Path(place) / file.name.parent}/" for file in inputs}
-    paths = {file: str(Path(place) / file.name) + WRITERS[format].ending for file in inputs}
+    ending = WRITERS[format].ending
+    paths = {file: str(file.output_in(place, ending)) for file in inputs}
     owners: dict[str, InputFile] = {}
     for file in inputs:
+        if Path(paths[file]).name != file.name.name + ending:
+            log.warning("%s: its output's name is shortened to fit, as %s", file.path, paths[file])
         if (other := owners.setdefault(paths[file], file)) is not file:
             raise TfmdError(
                 f"{paths[file]}: would hold both {other.path} and {file.path}; "
