@@ -11,7 +11,7 @@ from pathlib import Path
 import tfmd
 from tfmd.formats import read_documents, write_documents
 from tfmd.metrics.mentions import count_mentions
-from tfmd.workflows.adapt import adapt
+from tfmd.workflows.adapt.adapting import adapt
 
 COLD_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 

@@ -14,7 +14,8 @@ from bundled import measure
 
 import tfmd
 from tfmd.cli.printing import print_table
-from tfmd.document import NAME, NOMINAL, Document, Mention
+from tfmd.document import Document, Mention
+from tfmd.document.mention import NAME, NOMINAL
 from tfmd.formats import read_documents
 from tfmd.languages.english import agreement
 

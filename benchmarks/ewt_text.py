@@ -6,7 +6,7 @@ from pathlib import Path
 from gum_text import Paragraphs, paragraphs_of
 
 from tfmd.formats import read_documents
-from tfmd.textfile import decode
+from tfmd.io.textfile import decode
 
 
 def read_paragraphs(folder: Path, split: str) -> Paragraphs:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-from tfmd.config import load_experiment
 from tfmd.corpora.reading import read_corpus
 from tfmd.features.rows import make_rows
 from tfmd.nn.backend import tf
@@ -20,6 +19,7 @@ from tfmd.runtime.contextual import contextual_vectors
 from tfmd.runtime.options import RunOptions
 from tfmd.runtime.scoring import load_network, make_featurizer
 from tfmd.runtime.stored import find_model
+from tfmd.settings.experiments import load_experiment
 
 ROWS, LENGTHS = 32, range(25, 33)
 

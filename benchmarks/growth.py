@@ -20,7 +20,7 @@ import tfmd
 from tfmd import Document, Mention
 from tfmd.cli.printing import print_table
 from tfmd.formats import WRITERS, parse_files, read_documents, write_documents
-from tfmd.formats.text import from_text
+from tfmd.formats.texts.text import from_text
 from tfmd.metrics.pairing import pair_documents
 from tfmd.metrics.report import coreference_report, score_report
 from tfmd.metrics.singletons import Judged, singleton_report

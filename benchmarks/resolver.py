@@ -11,7 +11,7 @@ from pathlib import Path
 from bundled import measure
 
 from tfmd.cli.printing import print_table
-from tfmd.textfile import decode, read_bytes
+from tfmd.io.textfile import decode, read_bytes
 
 
 def main() -> None:

@@ -7,7 +7,6 @@ passed over. `--novel` also gives tfmd's CPU time and memory on a long text.
 import argparse
 import importlib
 import logging
-import subprocess
 import textwrap
 import time
 import tracemalloc
@@ -25,7 +24,6 @@ from tfmd.metrics.mentions import Counts
 
 Split = Callable[[str], list[list[str]]]
 """A paragraph to sentences of tokens."""
-FIRST_RELEASE = "a1d3a34:tfmd/formats/segmentation.py"
 LAYOUTS: dict[str, Callable[[list[str]], list[str]]] = {
     "paragraphs": list,
     "lines": lambda paragraphs: ["\n".join(paragraphs)],
@@ -42,13 +40,6 @@ def words_of(split: Callable[[str], Any], text: str) -> list[list[str]]:
 
 def ours() -> Split:
     return partial(words_of, segment)
-
-
-def first_release() -> Split:
-    """sentencex, with Unicode's word boundaries. Its source comes from git."""
-    names: dict[str, Any] = {}
-    exec(subprocess.check_output(["git", "show", FIRST_RELEASE], cwd=Path(__file__).parent), names)
-    return partial(words_of, names["segment"])
 
 
 def syntok() -> Split:
@@ -86,7 +77,7 @@ def somajo() -> Split:
     return lambda text: [[t.text for t in s] for s in splitter.tokenize_text([text])]
 
 
-SPLITTERS = (ours, first_release, en_core_web_sm, spacy_rules, syntok, blingfire, somajo)
+SPLITTERS = (ours, en_core_web_sm, spacy_rules, syntok, blingfire, somajo)
 
 
 def places(sentences: list[list[str]]) -> list[tuple[int, int, int]]:
@@ -168,8 +159,7 @@ def main() -> None:
     print_table(rows)
     if options.novel:
         text = options.novel.read_text("utf-8")
-        costs = [[make.__name__, *cost(make(), text)] for make in (ours, first_release)]
-        print_table([["", "CPU seconds", "peak MB"], *costs])
+        print_table([["CPU seconds", "peak MB"], cost(ours(), text)])
 
 
 if __name__ == "__main__":

@@ -17,7 +17,6 @@ from typing import Any
 import numpy as np
 
 from tfmd.cli.printing import print_table
-from tfmd.config import load_experiment
 from tfmd.corpora.reading import read_corpus
 from tfmd.detection.candidates import find_mentions
 from tfmd.detection.decoding import Selection
@@ -28,6 +27,7 @@ from tfmd.runtime.contextual import VectorsFor, contextual_vectors
 from tfmd.runtime.options import RunOptions
 from tfmd.runtime.scoring import load_network, network_runner
 from tfmd.runtime.stored import find_model
+from tfmd.settings.experiments import load_experiment
 
 SELECTION = Selection("high_recall", ratio=0.4)
 MATRIX_SIZE = 2048

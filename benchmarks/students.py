@@ -12,7 +12,7 @@ import numpy as np
 
 from tfmd.detection.candidates import SpanScoring
 from tfmd.detection.decoding import Candidates, Selection, decode
-from tfmd.detection.label_folder import LabelFolder
+from tfmd.detection.distillation.label_folder import LabelFolder
 from tfmd.document import Document
 from tfmd.formats import read_documents
 from tfmd.metrics.mentions import count_mentions

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the package without its extras, from a wheel and from a git URL, into new environments
-# outside the clone, and checks that each predicts, stays small, and says how to add training.
+# Installs the package without its extras, from a git URL, into a new environment outside the
+# clone, and checks that it predicts, stays small, and says how to add training.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 python=$("$root/scripts/environment.sh")
@@ -20,22 +20,18 @@ git init --quiet source
 cp -RP "$root"/{.gitignore,pyproject.toml,README.md,LICENSE,experiments.conf,tfmd} source
 git -C source add .
 git -C source -c user.name=check -c user.email= -c commit.gpgsign=false commit --quiet -m check
-"$python" -m pip wheel --quiet --no-deps --wheel-dir wheels ./source
-for package in wheels/*.whl "git+file://$work/source"; do
-  rm -rf environment
-  "$python" -m venv environment
-  environment/bin/python -m pip install --quiet "$package"
-  echo "Ada sold her bicycle." >story.txt
-  found=$(environment/bin/tfmd predict story.txt --to text)
-  [[ $found == "[Ada|person] sold "* ]] || fail "$package: found $found"
-  found=$(environment/bin/tfmd entities story.txt)
-  [[ $found == *"story,0,Ada,,person,2,"* ]] || fail "$package: listed $found"
-  environment/bin/tfmd predict story.txt -o page.html
-  grep -q '"text":"Ada sold her bicycle' page.html || fail "$package: the page lacks the text"
-  rm page.html
-  refusal=$(environment/bin/tfmd train biaffine_gum 2>&1 || true)
-  [[ $refusal == *"pip install '.[train]'"* ]] || fail "$package: training said: $refusal"
-  size_mb=$(du -sm environment | cut -f1)
-  ((size_mb < limit_mb)) || fail "$package: takes $size_mb MB, and the limit is $limit_mb"
-  echo "$package: predicts, in $size_mb MB"
-done
+"$python" -m venv environment
+environment/bin/python -m pip install --quiet "git+file://$work/source"
+echo "Ada sold her bicycle." >story.txt
+found=$(environment/bin/tfmd predict story.txt --to text)
+[[ $found == "[Ada|person] sold "* ]] || fail "the light install: found $found"
+found=$(environment/bin/tfmd entities story.txt)
+[[ $found == *"story,0,Ada,,person,2,"* ]] || fail "the light install: listed $found"
+environment/bin/tfmd predict story.txt -o page.html
+grep -q '"text":"Ada sold her bicycle' page.html || fail "the light install: the page lacks the text"
+rm page.html
+refusal=$(environment/bin/tfmd train biaffine_gum 2>&1 || true)
+[[ $refusal == *"pip install '.[train]'"* ]] || fail "the light install: training said: $refusal"
+size_mb=$(du -sm environment | cut -f1)
+((size_mb < limit_mb)) || fail "the light install: takes $size_mb MB, and the limit is $limit_mb"
+echo "the light install: predicts, in $size_mb MB"

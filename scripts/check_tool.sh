@@ -44,4 +44,4 @@ if [ ! -f "$target/installed" ]; then
 fi
 cd "$root"
 export PYTHONPATH=$root:$target/modules TFMD_TEST_TOOL=$target
-exec "$python" -m pytest -m "$tool" "tests/test_real_$tool.py" "${@:2}"
+exec "$python" -m pytest -m "$tool" tests/*/"test_real_$tool.py" "${@:2}"

@@ -10,4 +10,4 @@ if [ ! -f "$target/installed" ]; then
   touch "$target/installed"
 fi
 cd "$root"
-PYTHONPATH=$target exec "$python" -m pytest -m torch tests/test_bert.py
+PYTHONPATH=$target exec "$python" -m pytest -m torch tests/nn/test_bert.py

@@ -16,7 +16,12 @@ from typing import Any
 import tfmd
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", ROOT / "tfmd/pretrained/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    ROOT / "tfmd/pretrained/README.md",
+    *sorted(ROOT.glob("docs/*.md")),
+]
 MADE = re.compile(r"(<!-- made from (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 PUBLIC = {
     "tfmd": (
@@ -55,8 +60,8 @@ def read_result(path: Path) -> dict[str, Any]:
 
 def table(path: Path) -> str:
     result = read_result(path)
-    rows = [result["columns"], ["---"] * len(result["columns"]), *result["rows"]]
-    lines = [f"| {' | '.join(map(_cell, row))} |" for row in rows]
+    lines = [f"| {' | '.join(map(_cell, row))} |" for row in (result["columns"], *result["rows"])]
+    lines.insert(1, "|" + "---|" * len(result["columns"]))
     if "commands" in result:
         commands = [f"`{command}`" for command in result["commands"]]
         how = f"with {commands[0]}." if len(commands) == 1 else "with these commands:"

@@ -11,9 +11,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from tfmd.workflows.reproduce import identity_of
-from tfmd.workflows.row_files import Run, estimate_of, mean_score, read_run
-from tfmd.workflows.tables import TABLES, Row
+from tfmd.workflows.reproduce.reproduction import identity_of
+from tfmd.workflows.reproduce.row_files import Run, estimate_of, mean_score, read_run
+from tfmd.workflows.reproduce.tables import TABLES, Row
 
 ROWS = Path(__file__).resolve().parents[1] / "results" / "rows"
 

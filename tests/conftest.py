@@ -1,15 +1,17 @@
 import functools
+import gc
 import http.server
 import json
 import os
 import shutil
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pytest
 import stand_ins
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from tfmd.cli import main
 from tfmd.corpora.sample import read_sample
@@ -17,6 +19,12 @@ from tfmd.formats import write_documents
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # Each core has a worker, and the networks are too small to gain from threads or optimised code.
+    os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1", OMP_NUM_THREADS="1")
+    os.environ.update(XLA_FLAGS="--xla_backend_optimization_level=0")
+    threadpool_limits(1)
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -52,6 +60,13 @@ def shared():
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def short_garbage_collections():
+    """Udapi collects after each file, and a walk over all of TensorFlow takes a second."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -97,9 +112,15 @@ def dali_md(shared, tmp_path):
 
 @dataclass
 class Outcome:
-    status: int
+    _status: int
     out: str
     err: str
+    is_checked: bool = field(default=False, compare=False)
+
+    @property
+    def status(self):
+        self.is_checked = True
+        return self._status
 
     @property
     def json(self):
@@ -118,21 +139,31 @@ class Outcome:
 
 @pytest.fixture
 def tfmd(capsys):
-    """Runs a command; keywords become `--set`."""
+    """Runs a command; keywords become `--set`. `tfmd.must` is for one that has to succeed."""
+    outcomes = []
 
     def run(*arguments, **overrides):
         sets = [word for key, value in overrides.items() for word in ("--set", f"{key}={value}")]
         capsys.readouterr()
         status = main([*map(str, arguments), *sets])
-        return Outcome(status, *capsys.readouterr())
+        outcomes.append(Outcome(status, *capsys.readouterr()))
+        return outcomes[-1]
 
-    return run
+    def must(*arguments, **overrides):
+        outcome = run(*arguments, **overrides)
+        assert outcome.status == 0, outcome.err
+        return outcome
+
+    run.must = must
+    yield run
+    unseen = [outcome.err for outcome in outcomes if not outcome.is_checked and outcome.status]
+    assert not unseen, "a command failed, and the test did not look"
 
 
 @pytest.fixture
 def parser_stand_in(monkeypatch):
     """Takes the place of CoreNLP's process, and lists the requests that it gets."""
-    from tfmd.corenlp.process import bridge
+    from tfmd.runtime.corenlp.process import bridge
 
     requests = []
 

@@ -15,9 +15,9 @@ from conftest import ROOT
 from defusedxml import ElementTree
 
 import tfmd as package
-from tfmd.config import PACKAGED, load_experiment
 from tfmd.corpora.sample import read_sample
 from tfmd.formats import parse_files, read_documents, write_documents
+from tfmd.settings.experiments import PACKAGED, load_experiment
 from tfmd.workflows.setup import choose_embeddings
 
 DOCS = runpy.run_path(str(ROOT / "scripts" / "make_docs.py"))
@@ -105,7 +105,7 @@ def test_a_pages_code_runs_and_prints_what_it_shows(
     if "corenlp" in name:
         request.getfixturevalue("parser_stand_in")
         for needed in ("find_java", "class_path"):
-            monkeypatch.setattr(f"tfmd.coreference.stanford.train.{needed}", str)
+            monkeypatch.setattr(f"tfmd.resolvers.stanford.train.{needed}", str)
     names, printed = {}, None
     for language, block in BLOCK.findall(PAGES[name].read_text("utf-8")):
         if language == "sh":

@@ -4,13 +4,16 @@ import logging
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from tfmd.document import Document, Mention
+from tfmd.document import Document, Entity, Mention
 from tfmd.errors import PrintableNotices, TfmdError
 
 if TYPE_CHECKING:
-    from tfmd.api import Detector, SingletonDetector, Stage, load, load_singletons
-    from tfmd.entities import Entity
+    from tfmd.document import Entity
     from tfmd.integrations.pandas import to_pandas
+    from tfmd.pipeline.detector import Detector
+    from tfmd.pipeline.loading import load, load_singletons
+    from tfmd.runtime.stages import Stage
+    from tfmd.singletons.predict import SingletonDetector
 
 __version__ = "0.1.0"
 __all__ = [
@@ -25,7 +28,14 @@ __all__ = [
     "load_singletons",
     "to_pandas",
 ]
-_MODULES = {"Entity": "tfmd.entities", "to_pandas": "tfmd.integrations.pandas"}
+_MODULES = {
+    "Detector": "tfmd.pipeline.detector",
+    "SingletonDetector": "tfmd.singletons.predict",
+    "Stage": "tfmd.runtime.stages",
+    "load": "tfmd.pipeline.loading",
+    "load_singletons": "tfmd.pipeline.loading",
+    "to_pandas": "tfmd.integrations.pandas",
+}
 logging.getLogger(__name__).addHandler(PrintableNotices())
 
 
@@ -33,6 +43,6 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that `tfmd --help` and the top-level scripts need no package."""
     if name == "spark":
         return import_module("tfmd.spark")
-    if name not in __all__:
+    if name not in _MODULES:
         raise AttributeError(f"module 'tfmd' has no attribute '{name}'")
-    return getattr(import_module(_MODULES.get(name, "tfmd.api")), name)
+    return getattr(import_module(_MODULES[name]), name)

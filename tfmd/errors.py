@@ -3,7 +3,8 @@
 import difflib
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 # Control characters, line separators, and the marks that reorder the text after them.
 _OBEYED = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -56,14 +57,20 @@ def brief(value: object) -> str:
     return f"this {type(value).__name__}" if "\n" in shown else shown[:40]
 
 
-def not_installed(error: ModuleNotFoundError) -> TfmdError:
-    return TfmdError(
-        f"this needs {error.name}, which is not installed; run ./setup_all.sh or "
-        "pip install '.[train]' in a clone of tfmd"
-    )
+@contextmanager
+def needing_extra(extra: str, purpose: str = "this") -> Iterator[None]:
+    """For imports that the light install lacks."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        script = "./setup_all.sh or " * (extra == "train")
+        raise TfmdError(
+            f"{purpose} needs {error.name}, which is not installed; run {script}pip install "
+            f"'.[{extra}]' in a clone of tfmd"
+        ) from error
 
 
-def refuse(options: object, names: str, where: str) -> None:
+def refuse_options(options: object, names: str, where: str) -> None:
     """An option that would have no effect is a mistake."""
     for name in names.split():
         value = getattr(options, name)

@@ -25,7 +25,7 @@ from tfmd.cli import (
 )
 from tfmd.cli.signals import Terminated, terminating_cleanly
 from tfmd.cli.streams import safe_streams
-from tfmd.errors import TfmdError, not_installed, printable
+from tfmd.errors import TfmdError, needing_extra, printable
 
 _BY_SIGNAL, _PIPE_CLOSED = 128, 141  # as a shell reports signals, and SIGPIPE among them
 
@@ -76,17 +76,16 @@ def _run(options: argparse.Namespace) -> int:
     log.addHandler(notices)
     log.propagate = False
     try:
-        from tfmd.runtime.threads import limited_command
+        with terminating_cleanly(), needing_extra("train"):
+            from tfmd.runtime.threads import command_thread_limit
 
-        with terminating_cleanly(), limited_command(getattr(options, "threads", None)):
-            options.run(options)
+            with command_thread_limit(getattr(options, "threads", None)):
+                options.run(options)
         sys.stdout.flush()
     except BrokenPipeError:
         return _PIPE_CLOSED
     except TfmdError as error:
         return _fail(str(error))
-    except ModuleNotFoundError as error:
-        return _fail(str(not_installed(error)))
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         return _fail(f"{place}{error.strerror or error}; mend that and run again")

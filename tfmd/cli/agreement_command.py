@@ -10,7 +10,7 @@ from tfmd.cli import arguments as shared
 from tfmd.cli.arguments import add_command, reading
 from tfmd.cli.printing import print_table
 from tfmd.document import Document
-from tfmd.errors import TfmdError, refuse
+from tfmd.errors import TfmdError, refuse_options
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ def _read_work(options: Namespace) -> dict[str, list[Document]]:
         names = _short_names(files)
         found = (read_documents(file, options.input_format, **how) for file in files)
         return dict(zip(names, found, strict=True))
-    refuse(options, "annotator", "to the agreement within one export")
+    refuse_options(options, "annotator", "to the agreement within one export")
     work = documents_by_annotator(files[0], options.input_format, **how)
     if len(work) < 2:
         held = f"has only the work of {next(iter(work))}" if work else "names no annotators"

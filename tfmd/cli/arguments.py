@@ -54,6 +54,12 @@ def reading(options: Namespace) -> dict[str, Any]:
     return {"encoding": options.encoding, "strict": options.strict, **chosen}
 
 
+def loading(options: Namespace) -> dict[str, Any]:
+    """Those arguments of `load` that `add_selection` and `add_embeddings` add."""
+    names = ("mode", "ratio", "threshold", "embedder", "word_vectors")
+    return {name: getattr(options, name) for name in names}
+
+
 def add_texts_and_model(parser: ArgumentParser) -> None:
     parser.add_argument("files", nargs="*", metavar="FILE", help="or a folder; default: stdin")
     parser.add_argument("--text", metavar="STRING", help="read this instead of files")
@@ -68,6 +74,15 @@ def add_linker(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--linker", metavar="NAME_OR_FOLDER", help="default: the model's own, else the bundled one"
     )
+
+
+def add_later_stages(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--chains", action="store_true", help="link the mentions, and give each a head and a kind")
+    add_linker(parser)
+    add("--singletons", action="store_true", help="give each mention a singleton_probability")
+    add("--singleton-model", metavar="NAME_OR_FOLDER", help="default: the bundled one")
+    add("--drop-singletons", type=float, metavar="P", help="leave out mentions from P upward")
 
 
 def add_embeddings(parser: ArgumentParser) -> None:

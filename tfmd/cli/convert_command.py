@@ -15,9 +15,9 @@ def add_commands(commands: Any) -> None:
 
 def convert(options: Namespace) -> None:
     """Convert annotated files to another format."""
-    from tfmd.workflows.files import FileRun, chosen_format, keeping_types, unchanged
+    from tfmd.workflows.files import FileRun, chosen_format
 
     how = reading(options) | {"format": options.input_format}
     format = chosen_format(options.output, options.to, options.files, how)
     run = FileRun.plan(options.files, options.output, format, how, force=options.force)
-    run.write(keeping_types(unchanged, options.types))
+    run.write(types=options.types)

@@ -12,7 +12,7 @@ from tfmd.cli.printing import print_table
 from tfmd.errors import TfmdError, printable
 
 if TYPE_CHECKING:
-    from tfmd.entities import Entity
+    from tfmd.document import Entity
 
 _TABLES = ("csv", "tsv", "parquet")
 _ROWS_SHOWN, _NARROWEST = 30, 7
@@ -44,11 +44,10 @@ def add_commands(commands: Any) -> None:
 def entities(options: Namespace) -> None:
     """List who and what a text is about, with a row for each entity."""
     from tfmd.cli.predict_command import plan_run
-    from tfmd.formats.entity_table import entity_table
+    from tfmd.formats.tables.entity_table import entity_table
     from tfmd.workflows.entities import EntityListing
 
-    names = ("mode", "ratio", "threshold", "embedder", "word_vectors")
-    loading = {name: getattr(options, name) for name in names}
+    loading = shared.loading(options)
     listing = EntityListing(
         options.model, options.linker, loading, options.types, options.min_mentions
     )

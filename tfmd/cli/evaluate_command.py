@@ -12,12 +12,12 @@ from tfmd.models.names import BUNDLED_MODELS, DEFAULT_ALIAS
 
 def evaluate(options: Namespace) -> None:
     """Print the scores of an experiment's model, or of any other."""
-    from tfmd.config import block_names, load_experiment
     from tfmd.formats import output_format, write_documents
     from tfmd.formats.guard import protect_inputs
     from tfmd.formats.output import Output, is_folder
     from tfmd.metrics.evaluation import Request
-    from tfmd.runtime.stored import find_model, meant_by
+    from tfmd.runtime.stored import expand_model_name, find_model
+    from tfmd.settings.experiments import block_names, load_experiment
     from tfmd.workflows import evaluation
 
     name, place = options.experiment, options.model
@@ -28,11 +28,11 @@ def evaluate(options: Namespace) -> None:
         name, place = None, name
     request = Request(**{field.name: getattr(options, field.name) for field in fields(Request)})
     if name is None:
-        model = find_model(meant_by(place))
+        model = find_model(expand_model_name(place))
         experiment = evaluation.experiment_of(model, options.set)
     else:
         experiment = load_experiment(name, options.config, options.set)
-        model = place and find_model(meant_by(place), task=experiment.settings.task)
+        model = place and find_model(expand_model_name(place), task=experiment.settings.task)
     format, settings = output_format(options.output, options.to), experiment.settings
     corpora = options.data, settings.train_path, settings.eval_path, settings.test_path
     vectors = settings.context_embeddings.path, settings.head_embeddings.path

@@ -64,7 +64,7 @@ def add_commands(commands: Any) -> None:
 
 def train(options: Namespace) -> None:
     """Train an experiment's model, or go on where an earlier run stopped."""
-    from tfmd.config import load_experiment
+    from tfmd.settings.experiments import load_experiment
     from tfmd.workflows.training import train_task
 
     language = [f"language={options.language}"] if options.language else []
@@ -77,8 +77,8 @@ def adapt(options: Namespace) -> None:
     """Train a model on your own annotated files, with no experiment to write."""
     from tfmd.formats.guard import protect_inputs
     from tfmd.runtime.stored import find_model
-    from tfmd.workflows.adapt import adapt as run
-    from tfmd.workflows.adapt import describe_scores
+    from tfmd.workflows.adapt.adapting import adapt as run
+    from tfmd.workflows.adapt.adapting import describe_scores
     from tfmd.workflows.export import export, require_free
 
     protect_inputs([*options.files, options.dev], [options.output, options.export])
@@ -110,14 +110,16 @@ def adapt(options: Namespace) -> None:
 
 def label(options: Namespace) -> None:
     """Store a teacher's probabilities for text, or go on where an earlier run stopped."""
-    from tfmd.detection.labelling import Labeller
+    from tfmd.detection.distillation.labelling import Labeller
     from tfmd.formats import stream_documents
     from tfmd.formats.folders import find_inputs
     from tfmd.runtime.options import RunOptions
-    from tfmd.runtime.stored import find_model, meant_by
+    from tfmd.runtime.stored import expand_model_name, find_model
 
     moved = RunOptions.given(options.embedder, options.word_vectors)
-    model = find_model(meant_by(options.model), replace(moved, quantized_embedder=options.quantize))
+    model = find_model(
+        expand_model_name(options.model), replace(moved, quantized_embedder=options.quantize)
+    )
     files = find_inputs(options.files, str(options.output))
     how = {"language": model.description.settings.language, "otherwise": "text"} | reading(options)
     found = (stream_documents(file.path, **how) for file in files)

@@ -1,10 +1,8 @@
 """`tfmd predict`, `tfmd models` and `tfmd export`."""
 
-import logging
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,17 +10,12 @@ from typing import TYPE_CHECKING, Any
 from tfmd.cli import arguments as shared
 from tfmd.cli.arguments import add_command, reading
 from tfmd.cli.printing import print_table
-from tfmd.document import Document
-from tfmd.errors import TfmdError, refuse
+from tfmd.errors import TfmdError, refuse_options
 from tfmd.models.names import BUNDLED_MODELS, DEFAULT_MODEL
-from tfmd.tasks import MENTIONS
+from tfmd.settings.tasks import MENTIONS
 
 if TYPE_CHECKING:
-    from tfmd.workflows.files import FileRun, Process
-
-log = logging.getLogger(__name__)
-
-_SLIDER_FLOOR = 0.05  # a page holds mentions down to this score, for its slider to bring in
+    from tfmd.workflows.files import FileRun
 
 
 def add_commands(commands: Any) -> None:
@@ -30,19 +23,7 @@ def add_commands(commands: Any) -> None:
         commands, predict, shared.add_reading, shared.add_threads, shared.add_types
     )
     shared.add_texts_and_model(parser)
-    parser.add_argument(
-        "--chains", action="store_true", help="link the mentions, and give each a head and a kind"
-    )
-    shared.add_linker(parser)
-    parser.add_argument(
-        "--singletons", action="store_true", help="give each mention a singleton_probability"
-    )
-    parser.add_argument(
-        "--singleton-model", metavar="NAME_OR_FOLDER", help="default: the bundled one"
-    )
-    parser.add_argument(
-        "--drop-singletons", type=float, metavar="P", help="leave out mentions from P upward"
-    )
+    shared.add_later_stages(parser)
     parser.add_argument(
         "--given-mentions", action="store_true", help="work on the input's mentions, and find none"
     )
@@ -70,23 +51,30 @@ def add_commands(commands: Any) -> None:
 
 def predict(options: Namespace) -> None:
     """Find the mentions in text or in annotated files."""
-    from tfmd.workflows.files import chosen_format, keeping_types
+    from tfmd.workflows.files import chosen_format
+    from tfmd.workflows.predict import predict_files, score_singletons
 
     if options.given_mentions and not options.files:
-        refuse(options, "text", "with --given-mentions")
+        refuse_options(options, "text", "with --given-mentions")
     for_person = options.output == "-" and sys.stdout.isatty()
     named = options.to or ("text" if for_person else None)
     models = [options.model, options.singleton_model, options.linker]
     run = plan_run(options, partial(chosen_format, options.output, named), models)
-    is_linked = options.model or options.chains or options.linker
-    if not options.given_mentions:
-        process, writing = _finder(options, run)
-        run.write(process, **writing)
+    singletons = options.singleton_model or options.singletons
+    chains, how = options.linker or options.chains, shared.loading(options)
+    if not options.given_mentions or options.model or chains:
+        how |= {name: getattr(options, name) for name in ("drop_singletons", "given_mentions")}
+        how |= {"model": options.model, "singletons": singletons, "chains": chains}
+        predict_files(run, options.types, options.language, how)
         return
-    read = run.read
-    run.read = lambda file: map(_noted_if_bare, read(file))
-    process, writing = _finder(options, run) if is_linked else (_scorer(options, run), {})
-    run.write(keeping_types(process, options.types), **writing)
+    refuse_options(options, "mode ratio threshold", "with --given-mentions")
+    if not singletons and options.drop_singletons is None:
+        raise TfmdError(
+            "--given-mentions leaves nothing to predict; add --chains, --singletons or --model"
+        )
+    how = {"embedder": options.embedder, "word_vectors": options.word_vectors}
+    how["model"] = options.singleton_model
+    score_singletons(run, options.types, options.language, options.drop_singletons, how)
 
 
 def plan_run(
@@ -95,7 +83,7 @@ def plan_run(
     """Over the files, `--text` or standard input. `format_for` gets them and how they are read."""
     from tfmd.formats.guard import protect_inputs
     from tfmd.formats.output import is_folder
-    from tfmd.formats.text import as_chosen
+    from tfmd.formats.texts.text import as_chosen
     from tfmd.workflows.files import FileRun
 
     if options.files and options.text is not None:
@@ -112,56 +100,6 @@ def plan_run(
     return run
 
 
-def _noted_if_bare(document: Document) -> Document:
-    if not document.mentions:
-        key = document.doc_key
-        log.warning("'%s' has no mentions; leave out --given-mentions to find some", key)
-    return document
-
-
-def _finder(options: Namespace, run: "FileRun") -> tuple["Process", dict[str, float]]:
-    """Return what finds the mentions, and the writer's options."""
-    from tfmd.api import load
-
-    names = ("mode", "ratio", "threshold", "embedder", "word_vectors", "drop_singletons")
-    chosen = {name: getattr(options, name) for name in (*names, "given_mentions")}
-    chosen["singletons"] = options.singleton_model or options.singletons
-    chosen["chains"] = options.linker or options.chains
-    chosen["types"] = None if options.given_mentions else options.types
-    detector = load(options.model, **chosen)
-    detector.checks_language = False
-    run.read_for(detector.description, options.language)
-    format = run.format
-    is_detector = detector.description.settings.task == MENTIONS
-    if format != "html" or not is_detector:
-        has_chains = bool(chosen["chains"]) or not is_detector
-        return detector.pipe, {"chains": has_chains} if format == "text" else {}
-    threshold = detector.selection.threshold
-    detector.selection = replace(detector.selection, threshold=min(threshold, _SLIDER_FLOOR))
-    for stage in detector.stages[1:]:
-        if hasattr(stage, "counts_from"):
-            stage.counts_from = threshold
-    return detector.pipe, {"threshold": threshold}
-
-
-def _scorer(options: Namespace, run: "FileRun") -> "Process":
-    from tfmd.api import load_singletons
-    from tfmd.runtime.stages import run_stages
-    from tfmd.singletons.predict import DropSingletons
-
-    refuse(options, "mode ratio threshold", "with --given-mentions")
-    drop = options.drop_singletons
-    if not (options.singletons or options.singleton_model or drop is not None):
-        raise TfmdError(
-            "--given-mentions leaves nothing to predict; add --chains, --singletons or --model"
-        )
-    dropping = [] if drop is None else [DropSingletons(drop, from_chains=True)]
-    moved = {"embedder": options.embedder, "word_vectors": options.word_vectors}
-    scorer = load_singletons(options.singleton_model, **moved)
-    run.read_for(scorer.description, options.language)
-    return partial(run_stages, [scorer, *dropping])
-
-
 def models(options: Namespace) -> None:
     """List the models that come with tfmd."""
     marks = {DEFAULT_MODEL: "default"}
@@ -173,12 +111,12 @@ def export(options: Namespace) -> None:
     from tfmd.corpora.reading import read_corpus
     from tfmd.formats.guard import protect_inputs
     from tfmd.runtime.options import RunOptions
-    from tfmd.runtime.stored import find_model, meant_by
+    from tfmd.runtime.stored import expand_model_name, find_model
     from tfmd.workflows.export import export as run
 
     protect_inputs([options.calibrate, options.word_vectors], [options.output], [options.model])
     moved = RunOptions.given(options.embedder, options.word_vectors)
-    model = find_model(meant_by(options.model), moved)
+    model = find_model(expand_model_name(options.model), moved)
     how = {"language": model.description.settings.language} | reading(options)
     held_out = options.calibrate and read_corpus(options.calibrate, "file", **how)
     run(model, options.output, options.to, options.quantize, held_out or None, options.window)

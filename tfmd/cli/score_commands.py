@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tfmd.cli import arguments as shared
 from tfmd.cli.arguments import add_command, reading
 from tfmd.cli.printing import describe_difference, print_cautions, print_report, print_table
-from tfmd.errors import TfmdError, refuse
+from tfmd.errors import TfmdError, refuse_options
 from tfmd.metrics.matching import MATCHES
 
 if TYPE_CHECKING:
@@ -64,12 +64,14 @@ def score(options: Namespace) -> None:
 
     probabilities = options.singleton_probabilities
     if probabilities:
-        refuse(options, "labels no_singletons breakdown html coref", "to singleton probabilities")
+        refuse_options(
+            options, "labels no_singletons breakdown html coref", "to singleton probabilities"
+        )
     else:
-        refuse(options, "threshold", "without --singleton-probabilities")
+        refuse_options(options, "threshold", "without --singleton-probabilities")
     is_matched = options.match and not options.coref
     if is_matched:
-        refuse(options, "singleton_probabilities labels breakdown html", "with --match")
+        refuse_options(options, "singleton_probabilities labels breakdown html", "with --match")
     protect_inputs([options.gold, options.predicted], [options.html, "-"])
     paired = _paired(options, {"predicted": options.predicted}, probabilities, options.coref)
     pairs, singletons = paired.pairs["predicted"], not options.no_singletons
@@ -95,11 +97,11 @@ def compare(options: Namespace) -> None:
 
     name = options.measure or ("conll_f1" if options.coref else "f1")
     measure, probabilities = find_measure(name), name.startswith("singleton_")
-    refuse(options, "labels no_singletons" if probabilities else "threshold", f"to {name}")
+    refuse_options(options, "labels no_singletons" if probabilities else "threshold", f"to {name}")
     chains = name in COREFERENCE_MEASURES
-    refuse(options, "labels" if chains else "coref match", f"to {name}")
+    refuse_options(options, "labels" if chains else "coref match", f"to {name}")
     if name.startswith("span_"):
-        refuse(options, "labels", f"to {name}")
+        refuse_options(options, "labels", f"to {name}")
     if options.samples < 1 or options.seed < 0:
         raise TfmdError("--samples must be 1 or more, and --seed 0 or more; mend that")
     chosen = Options(

@@ -7,7 +7,7 @@ from typing import Any
 
 from tfmd.cli import arguments as shared
 from tfmd.cli.arguments import add_command
-from tfmd.errors import TfmdError
+from tfmd.errors import TfmdError, needing_extra
 from tfmd.models.names import DEFAULT_MODEL
 
 _TOKEN_VARIABLE = "TFMD_TOKEN"
@@ -18,11 +18,7 @@ def add_commands(commands: Any) -> None:
     parser = add_command(commands, serve, shared.add_threads, shared.add_types)
     add = parser.add_argument
     add("--model", metavar="NAME_OR_FOLDER", help=f"default: {DEFAULT_MODEL}")
-    add("--chains", action="store_true", help="link the mentions into chains")
-    shared.add_linker(parser)
-    add("--singletons", action="store_true", help="give each mention a singleton_probability")
-    add("--singleton-model", metavar="NAME_OR_FOLDER", help="default: the bundled one")
-    add("--drop-singletons", type=float, metavar="P", help="leave out mentions from P upward")
+    shared.add_later_stages(parser)
     add("--lines", action="store_true", help="each line of a text is one sentence")
     shared.add_embeddings(parser)
     shared.add_selection(parser)
@@ -54,11 +50,10 @@ def add_commands(commands: Any) -> None:
 
 def serve(options: Namespace) -> None:
     """Answer programs, a browser, Label Studio and INCEpTION over HTTP."""
-    from tfmd.integrations.extras import require_extra
 
-    require_extra("serve", "the server")
-    from tfmd.integrations.server import running, settings
-    from tfmd.integrations.server.type_names import parse_renames
+    with needing_extra("serve", "the server"):
+        from tfmd.integrations.server import running, settings
+        from tfmd.integrations.server.type_names import parse_renames
 
     given, learning = vars(options), None
     if options.learn:

@@ -10,10 +10,10 @@ from tfmd.cli import arguments as shared
 from tfmd.cli.arguments import add_command
 from tfmd.cli.printing import print_table
 from tfmd.errors import TfmdError, printable
-from tfmd.workflows.tables import RESOLVER_TABLES, TABLES
+from tfmd.workflows.reproduce.tables import RESOLVER_TABLES, TABLES
 
 if TYPE_CHECKING:
-    from tfmd.workflows.reproduce import Results
+    from tfmd.workflows.reproduce.reproduction import Results
 
 _CHAIN_MEASURES = {
     "recall": "Kept: recall",
@@ -51,7 +51,7 @@ def add_commands(commands: Any) -> None:
 
 def reproduce(options: Namespace) -> None:
     """Rerun one of the papers' tables, training whatever is not yet trained."""
-    from tfmd.workflows.reproduce import Reproduction
+    from tfmd.workflows.reproduce.reproduction import Reproduction
 
     if options.seeds is not None and options.seeds < 1:
         raise TfmdError(f"--seeds cannot be {options.seeds}; make it 1 or more")
@@ -68,7 +68,7 @@ def reproduce(options: Namespace) -> None:
 
 
 def _print_others(name: str, results: "Results") -> None:
-    from tfmd.workflows.row_files import mean_score
+    from tfmd.workflows.reproduce.row_files import mean_score
 
     title, measures = "R / P / F1", ["recall", "precision", "f1"]
     if name == "haagsma-1":
@@ -94,7 +94,7 @@ def _joined(figures: Sequence[float]) -> str:
 
 
 def _print_resolvers(results: "Results") -> None:
-    from tfmd.workflows.row_files import estimate_of, mean_score
+    from tfmd.workflows.reproduce.row_files import estimate_of, mean_score
 
     table = [["Row", "Against", "Paper", "Seeds", *_CHAIN_MEASURES.values(), "95%", "Gain", "p"]]
     runs_of = {row.name: runs for row, runs in results}
@@ -117,7 +117,7 @@ def _edges(interval: tuple[float, float]) -> str:
 
 def compare_rows(options: Namespace) -> None:
     """Test two rows that reproduce has made against each other, from their files alone."""
-    from tfmd.workflows.row_files import estimate_of, mean_score, read_run
+    from tfmd.workflows.reproduce.row_files import estimate_of, mean_score, read_run
 
     a, b = ([read_run(path) for path in side] for side in (options.files, options.against))
     main = {"chains": "conll_f1", "singletons": "singleton_accuracy"}

@@ -9,8 +9,8 @@ from pathlib import Path
 from tfmd.corpora.download import download
 from tfmd.corpora.open_corpora import Files, Release, Splits
 from tfmd.errors import TfmdError, first_line
-from tfmd.storage import value_digest
-from tfmd.textfile import read_stream
+from tfmd.io.storage import value_digest
+from tfmd.io.textfile import read_stream
 
 log = logging.getLogger(__name__)
 
@@ -52,11 +52,11 @@ def from_copy(release: Release, path: Path) -> Corpora:
 
 def from_publisher(release: Release, scratch: Path) -> Corpora:
     with tempfile.TemporaryDirectory(prefix=".download-", dir=scratch) as folder:
-        archive, other = Path(folder, release.archive), Path(folder, "other")
+        archive = Path(folder, release.archive)
         download(release.url, archive, release.sha256)
         files = _files_in(release, archive)
         for name, url in release.other_urls:
-            download(url, other)
+            download(url, other := Path(folder, name))
             files[name] = other.read_bytes()
     found = _split(release, files)
     if any(content_digest(found[key]) != digest for key, (_, digest) in release.corpora.items()):

@@ -14,9 +14,9 @@ from safetensors import SafetensorError, safe_open
 from tfmd.corpora.download import require_reachable
 from tfmd.corpora.vocabulary import PIECES, TOKENIZER, read_vocabulary, vocabulary_file
 from tfmd.errors import TfmdError, first_line
+from tfmd.io.storage import file_digest, read_json
+from tfmd.io.textfile import read_bytes
 from tfmd.models.identities import BertShape, WordpieceVocabulary
-from tfmd.storage import file_digest, read_json
-from tfmd.textfile import read_bytes
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from tfmd.errors import TfmdError
+from tfmd.io.storage import read_json, write_json
 from tfmd.models.identities import Embedder, WordVectorFile
-from tfmd.storage import read_json, write_json
+from tfmd.models.validation import typed_as
 
 DATA = Path("data")
 _PATH = DATA / "embeddings.json"
@@ -13,21 +14,19 @@ _REMEDY = "delete it and run ./setup_all.sh"
 
 
 @dataclass(frozen=True)
-class Choices:
+class EmbeddingChoices:
     embedder: Embedder | None = None
     word_vectors: WordVectorFile | None = None
 
 
-def read_choices() -> Choices:
+def read_choices() -> EmbeddingChoices:
     if not _PATH.exists():
-        return Choices()
-    stored = read_json(_PATH, _REMEDY)
-    embedder, vectors = stored.get("embedder"), stored.get("word_vectors")
+        return EmbeddingChoices()
     try:
-        return Choices(embedder and Embedder(**embedder), vectors and WordVectorFile(**vectors))
-    except TypeError:
+        return typed_as(EmbeddingChoices, read_json(_PATH, _REMEDY))
+    except ValueError:
         raise TfmdError(f"{_PATH}: is damaged; {_REMEDY}") from None
 
 
-def write_choices(choices: Choices) -> None:
+def write_choices(choices: EmbeddingChoices) -> None:
     write_json(_PATH, asdict(choices))

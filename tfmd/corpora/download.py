@@ -1,7 +1,8 @@
 """Downloads that fail fast, show progress and keep nothing unchecked."""
 
-import hashlib
 import http.client
+import logging
+import ssl
 import threading
 import urllib.error
 import urllib.request
@@ -9,8 +10,7 @@ from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
 from tfmd.errors import TfmdError, first_line
-from tfmd.progress import progress_bar
-from tfmd.storage import atomic_write
+from tfmd.io.progress import progress_bar
 
 CONNECT_SECONDS = 5
 _STALL_SECONDS = 60
@@ -42,19 +42,17 @@ def require_reachable(url: str) -> None:
 def download(url: str, path: Path, sha256: str | None = None) -> None:
     """Fetch `url` to `path`. Without `sha256`, the caller checks the content."""
     require_reachable(url)
-    digest = hashlib.sha256()
-    with atomic_write(path) as stream:
-        try:
-            with urllib.request.urlopen(url, timeout=_STALL_SECONDS) as response:
-                size = int(response.headers.get("Content-Length", 0)) or None
-                with progress_bar(desc=path.name, total=size, unit="B", unit_scale=True) as bar:
-                    while block := response.read(1 << 18):
-                        stream.write(block)
-                        digest.update(block)
-                        bar.update(len(block))
-        except _NETWORK_ERRORS as error:
-            raise TfmdError(f"{url} could not be fetched: {first_line(error)}") from error
-        if size and stream.tell() != size:
-            raise TfmdError(f"{url} was cut off after {stream.tell():,} of {size:,} bytes")
-        if sha256 and digest.hexdigest() != sha256:
-            raise TfmdError(f"{url} does not have the expected checksum")
+    import pooch  # slow to import
+
+    pooch.get_logger().setLevel(logging.WARNING)
+    bar = progress_bar(desc=path.name, unit="B", unit_scale=True)
+    trusted = ssl.get_default_verify_paths().cafile or True  # a company may have added its own
+    fetch = pooch.HTTPDownloader(bar, chunk_size=1 << 18, timeout=_STALL_SECONDS, verify=trusted)
+    try:
+        with bar:
+            pooch.retrieve(url, sha256, path.name, path.parent, downloader=fetch)
+        path.chmod(0o644)  # it came as a private temporary file, and the folder may be shared
+    except OSError as error:
+        raise TfmdError(f"{url} could not be fetched: {first_line(error)}") from error
+    except ValueError:
+        raise TfmdError(f"{url} does not have the expected checksum") from None

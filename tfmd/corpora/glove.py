@@ -9,7 +9,7 @@ import numpy as np
 from tfmd.corpora.bert_files import BertFiles
 from tfmd.corpora.download import download
 from tfmd.errors import TfmdError
-from tfmd.storage import atomic_write
+from tfmd.io.storage import atomic_write
 
 GLOVE_NAME = "glove.840B.300d.txt"
 GLOVE_URL = "https://nlp.stanford.edu/data/glove.840B.300d.zip"

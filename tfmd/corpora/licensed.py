@@ -9,7 +9,7 @@ from tfmd.corpora.open_corpora import SPLITS, Splits
 from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.formats import parse_files
-from tfmd.textfile import read_bytes
+from tfmd.io.textfile import read_bytes
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.formats import parse_files
-from tfmd.formats.trees import with_tree_heads
-from tfmd.textfile import decode, split_lines
+from tfmd.formats.corpora.trees import with_tree_heads
+from tfmd.io.textfile import decode, split_lines
 
 SPLITS = ("train", "dev", "test")
 Splits = dict[str, list[Document]]

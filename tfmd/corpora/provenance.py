@@ -5,9 +5,10 @@ from pathlib import Path
 
 from tfmd.corpora.open_corpora import SPLITS, Splits
 from tfmd.formats import write_documents
-from tfmd.formats.folders import brat_text, files_below, find_inputs
+from tfmd.formats.folders import files_below, find_inputs
+from tfmd.formats.tools.brat import brat_text
+from tfmd.io.storage import atomic_folder, file_digest, read_json, value_digest, write_json
 from tfmd.models.identities import Provenance
-from tfmd.storage import atomic_folder, file_digest, read_json, value_digest, write_json
 
 _RECORD = "corpus.json"
 _REMEDY = "delete it and run ./setup_all.sh"

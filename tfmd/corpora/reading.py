@@ -10,7 +10,7 @@ from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.formats import read_documents
 from tfmd.models.identities import Provenance
-from tfmd.settings import CommonSettings
+from tfmd.settings.typed import CommonSettings
 
 
 @dataclass(frozen=True)

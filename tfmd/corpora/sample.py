@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tfmd.corpora.open_corpora import SPLITS, Splits
 from tfmd.document import Document
-from tfmd.formats.builder import DocumentBuilder
+from tfmd.formats.corpora.builder import DocumentBuilder
 from tfmd.formats.source import Source
 
 SAMPLE_NAME = "the model-labelled smoke-test sample"

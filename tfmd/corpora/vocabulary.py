@@ -7,9 +7,9 @@ from pathlib import Path
 from tokenizers import Tokenizer
 
 from tfmd.errors import TfmdError, first_line
+from tfmd.io.storage import read_json
+from tfmd.io.textfile import decode, read_bytes, split_lines
 from tfmd.models.identities import WordpieceVocabulary
-from tfmd.storage import read_json
-from tfmd.textfile import decode, read_bytes, split_lines
 
 PIECES, TOKENIZER = "vocab.txt", "tokenizer.json"
 

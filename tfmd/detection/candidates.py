@@ -2,10 +2,9 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +13,7 @@ from tfmd.detection.decoding import Candidates, Selection, decode, mention_logit
 from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.features.batching import by_length, cut_into_parts, in_groups, prefetched
+from tfmd.features.inputs import Batch
 from tfmd.features.projection import Projection
 from tfmd.features.rows import Row, make_rows
 from tfmd.features.visible import VisibleTokens, VisibleVectors
@@ -21,6 +21,7 @@ from tfmd.models.validation import require_finite
 from tfmd.runtime.scoring import Runner
 from tfmd.runtime.stages import Progress
 
+T = TypeVar("T")
 _Columns = tuple[NDArray[Any], ...]  # starts, ends, logits, labels, and each projection's vectors
 
 
@@ -31,6 +32,30 @@ def find_mentions(
     for document, candidates in SpanScoring(runner, selection.floor).whole(documents):
         found = decode(document, candidates, selection, runner.description.labels)
         yield found.with_input_clusters()
+
+
+def score_rows(
+    runner: Runner,
+    documents: list[Document],
+    visible: list[VisibleTokens],
+    score: Callable[[Batch], dict[Row, T]],
+) -> list[list[T]]:
+    """For each document, what `score` makes of each of its rows. Batches mix the documents."""
+    contextual, pace = VisibleVectors(runner.vectors_for(documents), visible), runner.pace
+    window = runner.description.settings.max_sentence_tokens
+    rows = make_rows([tokens.document for tokens in visible], window)
+    batches = by_length(rows, list(map(runner.featurizer.cost, rows)), pace.batch_words)
+
+    def of_batch(chosen: list[Row]) -> dict[Row, T]:
+        return score(runner.featurizer.batch(chosen, contextual))
+
+    scored: dict[Row, T] = {}
+    for done in prefetched(of_batch, batches, pace.batches_at_once):
+        scored |= done
+    by_document: list[list[T]] = [[] for _ in documents]
+    for row in rows:
+        by_document[row.document].append(scored.pop(row))
+    return by_document
 
 
 @dataclass(frozen=True)
@@ -70,22 +95,14 @@ class SpanScoring:
                 yield document, joined
 
     def _score_group(self, documents: list[Document]) -> Iterator[Candidates]:
-        runner, pace = self.runner, self.runner.pace
         visible = list(map(VisibleTokens, documents))
-        contextual = VisibleVectors(runner.vectors_for(documents), visible)
-        window = runner.description.settings.max_sentence_tokens
-        rows = make_rows([tokens.document for tokens in visible], window)
-        batches = by_length(rows, list(map(runner.featurizer.cost, rows)), pace.batch_words)
-        scored: dict[Row, _Columns] = {}
-        for done in prefetched(partial(self._score, contextual), batches, pace.batches_at_once):
-            scored |= done
+        scored = score_rows(self.runner, documents, visible, self._score)
         nothing = tuple(np.zeros(0, kind) for kind in (np.int32, np.int32, np.float32, np.int32))
         nothing += tuple(np.zeros((0, p.size), np.float16) for p in self.projections)
-        by_document = [[nothing] for _ in documents]
-        for row in rows:
-            by_document[row.document].append(scored.pop(row))
-        for document, tokens, columns in zip(documents, visible, by_document, strict=True):
-            starts, ends, logits, labels, *found = map(np.concatenate, zip(*columns, strict=True))
+        for document, tokens, rows in zip(documents, visible, scored, strict=True):
+            starts, ends, logits, labels, *found = map(
+                np.concatenate, zip(nothing, *rows, strict=True)
+            )
             kept = tokens.has_words(starts, ends)
             starts, ends, logits, labels = starts[kept], ends[kept], logits[kept], labels[kept]
             count, places = document.token_count, tokens.places
@@ -94,8 +111,8 @@ class SpanScoring:
                 of_all[places] = of_visible
             yield Candidates(count, places[starts], places[ends], logits, labels, vectors)
 
-    def _score(self, contextual: VisibleVectors, rows: list[Row]) -> dict[Row, _Columns]:
-        batch, score = self.runner.featurizer.batch(rows, contextual), self.runner.score
+    def _score(self, batch: Batch) -> dict[Row, _Columns]:
+        rows, score = batch.rows, self.runner.score
         outputs = (
             score.outputs(batch.inputs) if self.projections else {"scores": score(batch.inputs)}
         )

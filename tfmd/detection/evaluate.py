@@ -9,16 +9,14 @@ from tfmd.detection.curves import draw_curves
 from tfmd.detection.decoding import Selection, decode
 from tfmd.detection.features import UNREACHABLE, count_unreachable
 from tfmd.detection.settings import DetectionSettings
+from tfmd.io.progress import progress_bar
 from tfmd.metrics.evaluation import Evaluation, Request
 from tfmd.metrics.mentions import Counts, Pair, count_mentions
 from tfmd.metrics.report import score_report, with_gold, without_gold_singletons
-from tfmd.progress import progress_bar
 from tfmd.runtime.scoring import open_runner
 from tfmd.runtime.stored import StoredModel
 
 log = logging.getLogger(__name__)
-
-UNUSED_OPTIONS = ""
 
 
 def evaluate(

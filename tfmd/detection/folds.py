@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tfmd.config import Experiment
 from tfmd.corpora.reading import Corpus, read_corpus, read_dev
 from tfmd.document import Document
+from tfmd.document.offsets import letters
 from tfmd.errors import TfmdError
+from tfmd.io.storage import value_digest
 from tfmd.nn.run_folder import TrainingRun, is_finished
-from tfmd.offsets import letters
 from tfmd.runtime.stored import StoredModel, find_model
-from tfmd.storage import value_digest
+from tfmd.settings.experiments import Experiment
 
 log = logging.getLogger(__name__)
 

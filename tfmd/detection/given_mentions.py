@@ -9,12 +9,12 @@ from tfmd.detection.folds import run_held_out
 from tfmd.detection.rule_mentions import RULES_IDENTITY, RuleMentions
 from tfmd.detection.settings import RULES, GivenMentionSettings
 from tfmd.document import Document
+from tfmd.io.progress import progress_bar
 from tfmd.models.identities import Provenance
-from tfmd.progress import progress_bar
 from tfmd.runtime.options import RunOptions
 from tfmd.runtime.scoring import open_runner
 from tfmd.runtime.stored import StoredModel, find_model
-from tfmd.tasks import MENTIONS
+from tfmd.settings.tasks import MENTIONS
 
 
 def given_selection(detector: StoredModel, settings: GivenMentionSettings) -> Selection:

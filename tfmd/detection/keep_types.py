@@ -1,5 +1,6 @@
 """The stage that keeps the mentions of some types."""
 
+import logging
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
@@ -7,6 +8,24 @@ from typing import Self
 from tfmd.document import Document
 from tfmd.errors import TfmdError, suggest
 from tfmd.runtime.stages import Stage
+
+log = logging.getLogger(__name__)
+
+
+def parse_types(given: object, labels: Collection[str] = ()) -> list[str]:
+    """`given` is a list of names, or a string of them with commas. `labels` are for the message."""
+    if isinstance(given, str):
+        given = filter(None, map(str.strip, given.split(",")))
+    names = list(given) if isinstance(given, Iterable) else []
+    if not names or not all(isinstance(name, str) for name in names):
+        remedy = f"choose from {', '.join(labels)}" if labels else "write --types person,place"
+        raise TfmdError(f"the types must be one or more names; {remedy}")
+    return names
+
+
+def note_absent_types(wanted: Iterable[str], seen: set[str]) -> None:
+    for name in sorted(set(wanted) - seen):
+        log.warning("no mention has the type '%s'; %s", name, suggest(name, seen))
 
 
 @dataclass(frozen=True)
@@ -19,18 +38,13 @@ class KeepTypes(Stage):
 
     @classmethod
     def among(cls, wanted: object, labels: Collection[str], model: object) -> Self:
-        """`wanted` is a user's list of that model's `labels`, or a string with commas."""
-        if isinstance(wanted, str):
-            wanted = (
-                [wanted] if wanted in labels else filter(None, map(str.strip, wanted.split(",")))
-            )
-        names = list(wanted) if isinstance(wanted, Iterable) else []
+        """`wanted` is what a user gave, and must be among that model's `labels`."""
+        is_one = isinstance(wanted, str) and wanted in labels  # a label may hold a comma
+        names = parse_types([wanted] if is_one else wanted, labels)
         if not labels:
             raise TfmdError(
                 f"{model}: gives its mentions no types; leave out --types (in Python: types=)"
             )
-        if not names or not all(isinstance(name, str) for name in names):
-            raise TfmdError(f"the types must be one or more names; choose from {', '.join(labels)}")
         for name in (name for name in names if name not in labels):
             raise TfmdError(f"{model}: has no type '{name}'; {suggest(name, labels)}")
         return cls(frozenset(names))
@@ -38,9 +52,6 @@ class KeepTypes(Stage):
     def pipe(self, documents: Iterable[Document]) -> Iterator[Document]:
         for document in documents:
             kept = [mention for mention in document.mentions if mention.label in self.types]
-            clusters = document.clusters
-            if self.from_chains:
-                spans = {mention.span for mention in kept}
-                left = ([span for span in cluster if span in spans] for cluster in clusters)
-                clusters = type(clusters)(filter(None, left))
+            spans = {mention.span for mention in kept}
+            clusters = document.clusters_among(spans) if self.from_chains else document.clusters
             yield replace(document, mentions=kept, clusters=clusters)

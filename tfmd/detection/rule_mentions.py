@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from tfmd.corenlp.jars import NAME
-from tfmd.corenlp.requests import analyse
 from tfmd.document import Document, Mention
+from tfmd.io.storage import value_digest
 from tfmd.models.identities import Provenance
+from tfmd.runtime.corenlp.jars import NAME
+from tfmd.runtime.corenlp.requests import analyse
 from tfmd.runtime.stages import Progress, Stage
-from tfmd.storage import value_digest
 
 RULES_IDENTITY = Provenance(f"the rules of {NAME}", value_digest(NAME))
 

@@ -2,13 +2,20 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Literal, Self, get_args
 
-from tfmd.language_codes import ENGLISH
 from tfmd.models.description import Description
-from tfmd.models.names import DEFAULT_ALIAS, DEFAULT_MODEL
 from tfmd.nn.settings import EncoderSettings, ScorerSettings, TrainingSettings
-from tfmd.settings import EVALUATED, FREE, MODEL, POSITIVE, SHARE, Range, SettingError, settings_of
+from tfmd.settings.language_codes import ENGLISH
+from tfmd.settings.typed import (
+    EVALUATED,
+    FREE,
+    MODEL,
+    POSITIVE,
+    SHARE,
+    Range,
+    SettingError,
+)
 
 Mode = Literal["high_recall", "high_f1", "balance"]
 MODES: tuple[Mode, ...] = get_args(Mode)
@@ -63,24 +70,8 @@ class DetectionSettings(EncoderSettings, ScorerSettings, TrainingSettings):
             raise SettingError(
                 "unlabelled_words", "unlabelled_words needs a number for each of unlabelled_paths"
             )
-        models = (key for key, setting in settings_of(self.task).items() if setting.names_model)
-        named: dict[str, Any] = {
-            k: DEFAULT_MODEL for k in models if getattr(self, k) == DEFAULT_ALIAS
-        }
         width = self.max_span_width or _FFNN_SPAN_WIDTH * (self.scorer == "ffnn")
-        return replace(self, max_span_width=width, **named)
-
-    @property
-    def needs(self) -> list[str]:
-        """The models that are trained first, if they are experiments that have not finished."""
-        return []
-
-    def on_its_own(self, folder: Path) -> Self:
-        """For using the model in `folder` without an experiment.
-
-        It may be a stranger's, so it does not say which cache or embedder to open.
-        """
-        return replace(self, embedder="auto", lm_path=DetectionSettings.lm_path, test_lm_path="")
+        return replace(super().checked(), max_span_width=width)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from tfmd.detection.settings import DetectionSettings
 from tfmd.errors import TfmdError
 from tfmd.models.description import Description
-from tfmd.nn.litert_weights import WEIGHT_PLACES
+from tfmd.nn.conversion.litert_weights import WEIGHT_PLACES
 from tfmd.runtime.scoring import load_network
 from tfmd.runtime.stored import Place, StoredModel, find_model
-from tfmd.settings import SHAPE, settings_of
-from tfmd.tasks import MENTIONS
+from tfmd.settings.tasks import MENTIONS
+from tfmd.settings.typed import SHAPE, settings_of
 
 if TYPE_CHECKING:
     from tfmd.detection.network import SpanNetwork

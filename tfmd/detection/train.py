@@ -9,12 +9,12 @@ from typing import Any
 from tfmd.corpora.bert_files import BertFiles, find_bert
 from tfmd.detection.candidates import find_mentions
 from tfmd.detection.decoding import Selection
+from tfmd.detection.distillation.taught_batches import TaughtBatches
+from tfmd.detection.distillation.taught_text import TaughtText
+from tfmd.detection.distillation.teaching import Teaching
 from tfmd.detection.features import UNREACHABLE, TrainingBatches, count_unreachable
 from tfmd.detection.settings import DetectionSettings
 from tfmd.detection.starting import describe_onward, fill_from, find_start
-from tfmd.detection.taught_batches import TaughtBatches
-from tfmd.detection.taught_text import TaughtText
-from tfmd.detection.teaching import Teaching
 from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.features.batching import Batches

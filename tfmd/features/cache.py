@@ -18,8 +18,8 @@ from tfmd.document import Document
 from tfmd.errors import TfmdError, first_line
 from tfmd.features import journal
 from tfmd.features.inputs import Vectors
+from tfmd.io.storage import atomic_write, beside, value_digest
 from tfmd.models.identities import Embedder
-from tfmd.storage import atomic_write, beside, value_digest
 
 log = logging.getLogger(__name__)
 

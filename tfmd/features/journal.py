@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from tfmd.storage import beside, create_like
+from tfmd.io.storage import beside, create_like
 
 _RECORD = struct.Struct("<QQ")  # offset and length; then that many bytes and a checksum
 _CHECKSUM = struct.Struct("<I")

@@ -1,10 +1,21 @@
 """What a network reads, and where that is kept."""
 
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Self
 
 from tfmd.models.identities import BERT_LAYERS, Pooling
-from tfmd.settings import FREE, ON_REQUEST, SHAPE, CommonSettings, Range, VectorFile, at_least
+from tfmd.models.names import DEFAULT_ALIAS, DEFAULT_MODEL
+from tfmd.settings.typed import (
+    FREE,
+    ON_REQUEST,
+    SHAPE,
+    CommonSettings,
+    Range,
+    VectorFile,
+    at_least,
+    settings_of,
+)
 
 _WIDTHS = Range(lambda widths: min(widths, default=0) > 0, "widths above 0")
 
@@ -28,3 +39,21 @@ class InputSettings(CommonSettings):
     context_embeddings: Annotated[VectorFile, FREE] = VectorFile()
     head_embeddings: Annotated[VectorFile, FREE] = VectorFile()
     char_vocab_path: Annotated[str, FREE] = ""
+
+    def checked(self) -> Self:
+        """The alias gives way to a name, so that a stored model stays with the same one."""
+        models = (key for key, setting in settings_of(self.task).items() if setting.names_model)
+        aliased = [key for key in models if getattr(self, key) == DEFAULT_ALIAS]
+        return replace(self, **dict.fromkeys(aliased, DEFAULT_MODEL))  # type: ignore[arg-type]
+
+    @property
+    def needs(self) -> list[str]:
+        """The models that are trained first, if they are experiments that have not finished."""
+        return []
+
+    def on_its_own(self, folder: Path) -> Self:
+        """For using the model in `folder` without an experiment.
+
+        It may be a stranger's, so it does not say which cache or embedder to open.
+        """
+        return replace(self, embedder="auto", lm_path=InputSettings.lm_path, test_lm_path="")

@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from tfmd.errors import TfmdError
-from tfmd.progress import progress_bar
-from tfmd.storage import value_digest
+from tfmd.io.progress import progress_bar
+from tfmd.io.storage import value_digest
 
 _INDEX_VERSION = 1
 _REMEMBERED_WORDS = 50_000

@@ -12,7 +12,7 @@ from tfmd.formats.folders import find_inputs
 from tfmd.formats.output import Output
 from tfmd.formats.reading import Reader
 from tfmd.formats.source import Choices
-from tfmd.language_codes import ENGLISH, language_code
+from tfmd.settings.language_codes import ENGLISH, language_code
 
 __all__ = [
     "READERS",

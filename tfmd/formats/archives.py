@@ -9,8 +9,8 @@ from typing import IO
 
 from tfmd.errors import TfmdError, first_line
 from tfmd.formats.folders import files_below, is_hidden
-from tfmd.formats.spool import seekable
-from tfmd.textfile import ByteStream, open_file
+from tfmd.io.spool import seekable
+from tfmd.io.textfile import ByteStream, open_file
 
 Members = dict[str, Callable[[], IO[bytes]]]
 """Opens each file, by its path with forward slashes."""

@@ -9,33 +9,22 @@ from pathlib import Path, PurePath
 
 from tfmd.document import Document
 from tfmd.errors import TfmdError, suggest
-from tfmd.formats import (
+from tfmd.formats import jsonlines
+from tfmd.formats.corpora import conll, conll_writer, conllu, conllu_writer, crac, genia, iob
+from tfmd.formats.fields import OF_CORPORA
+from tfmd.formats.page import html
+from tfmd.formats.source import Source, unpacked_name
+from tfmd.formats.tables import csv, delimited, parquet
+from tfmd.formats.texts import marked, markup, text
+from tfmd.formats.tools import (
     brat,
     cas,
     cas_writer,
-    conll,
-    conll_writer,
-    conllu,
-    conllu_writer,
-    crac,
-    csv,
-    delimited,
-    genia,
-    html,
-    iob,
-    jsonlines,
     labelstudio,
-    marked,
-    markup,
-    parquet,
     span_records_writer,
-    text,
     webanno,
     webanno_writer,
 )
-from tfmd.formats.entities import has_own_chains
-from tfmd.formats.fields import OF_CORPORA
-from tfmd.formats.source import Source, unpacked_name
 
 
 @dataclass(frozen=True)
@@ -130,8 +119,8 @@ _HELD: dict[str, tuple[str, Callable[[Document, str], int]]] = {
     "singletons": ("singleton probabilities", lambda d, _: _singleton_probabilities(d)),
     "heads": ("heads", lambda d, _: _heads(d)),
     "kinds": ("kinds", lambda d, _: _kinds(d)),
-    "chains": ("chains", lambda d, _: _chains(d) * has_own_chains(d)),
-    "stale": ("chains of the input's mentions", lambda d, _: _chains(d) * (not has_own_chains(d))),
+    "chains": ("chains", lambda d, _: _chains(d) * d.has_own_chains),
+    "stale": ("chains of the input's mentions", lambda d, _: _chains(d) * (not d.has_own_chains)),
     "text": ("documents' spacing and offsets", lambda d, _: d.text is not None),
     "tokens": ("documents' own tokenisation", lambda d, _: d.text is None and d.token_count > 0),
     "sentences": ("sentence breaks", lambda d, _: len([s for s in d.sentences if s][1:])),
@@ -158,12 +147,12 @@ def output_format(path: object, format: str | None = None) -> str:
     if ending.lower() in _PACKED.split():
         raise TfmdError(f"{path}: tfmd packs files with gzip only; end the name in .gz")
     by_ending = _BY_ENDING.get(ending) or _BY_ENDING.get(ending.lower())
-    if not (format or by_ending) or ending.lower() == ".xlsx":
+    format = format or by_ending
+    if not format or ending.lower() == ".xlsx":
         raise TfmdError(
             f"{path}: tfmd does not write {ending} files; end the name in .csv, which Excel opens, "
             "or in .parquet, .html or .jsonlines, or name a format with --to"
         )
-    format = format or by_ending
     if format not in WRITERS:
         raise TfmdError(f"cannot write the format '{format}'; {suggest(format, WRITERS)}")
     return format

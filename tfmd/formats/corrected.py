@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tfmd.errors import TfmdError
 from tfmd.formats.source import ending_of
-from tfmd.textfile import ByteStream, open_file
+from tfmd.io.textfile import ByteStream, open_file
 
 CORRECTED_IN_PLACE = ("brat", "webanno")
 _WEBANNO_MARK = b"#FORMAT=WebAnno TSV"

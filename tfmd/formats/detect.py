@@ -3,9 +3,11 @@
 import re
 
 from tfmd.errors import TfmdError
-from tfmd.formats import brat, conll, conllu, crac, delimited, iob_layout, parquet, webanno
+from tfmd.formats.corpora import conll, conllu, crac, iob_layout
 from tfmd.formats.json_values import records
 from tfmd.formats.source import OPENING_LINES, Source, ending_of, split_columns
+from tfmd.formats.tables import delimited, parquet
+from tfmd.formats.tools import brat, webanno
 
 _JSON_START = re.compile(r'\[?\{["}]|\[\]$')
 _XML_START = re.compile(r"\s*+(<\?xml|<!DOCTYPE\s|<set\b|<[\w:-]+\s[^<>]{0,999}\bxmlns[:=])")

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tfmd.errors import TfmdError
-from tfmd.formats.projects import inception_versions
 from tfmd.formats.source import ending_of
-from tfmd.storage import fitted_name
+from tfmd.formats.tools.brat import brat_text
+from tfmd.formats.tools.projects import inception_versions
+from tfmd.io.storage import fitted_name
 
 _COMPANIONS = {
     ".ann": ("annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf"),
@@ -75,12 +76,6 @@ def files_below(folder: Path) -> list[Path]:
         for path in sorted(folder.rglob("*"))
         if not path.is_dir() and not any(map(is_hidden, path.relative_to(folder).parts))
     ]
-
-
-def brat_text(annotations: str | Path) -> Path:
-    """The text that an `.ann` file points into."""
-    path, shouted = (Path(annotations).with_suffix(ending) for ending in (".txt", ".TXT"))
-    return shouted if shouted.exists() and not path.exists() else path
 
 
 def is_hidden(name: str) -> bool:

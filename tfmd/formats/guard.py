@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from tfmd.errors import TfmdError
-from tfmd.formats.folders import brat_text, files_below
+from tfmd.formats.folders import files_below
+from tfmd.formats.tools.brat import brat_text
 
 Place = str | os.PathLike[str] | None
 _Identity = tuple[int, int]

@@ -8,7 +8,7 @@ from typing import Any
 
 from tfmd.errors import TfmdError
 from tfmd.formats.source import Source
-from tfmd.textfile import count_breaks
+from tfmd.io.textfile import count_breaks
 
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
 _LONGEST_ATOM = 12  # a literal or a pair of \u escapes, which a block may end in the middle of

@@ -5,12 +5,13 @@ from typing import Any
 
 from tfmd.document import Document, Mention, Span
 from tfmd.errors import TfmdError
-from tfmd.formats import span_records, table
 from tfmd.formats.fields import OF_A_RECORD, OF_TOKENS, set_aside
 from tfmd.formats.json_values import records, to_json
 from tfmd.formats.sink import Sink
 from tfmd.formats.source import Source
-from tfmd.formats.text import LONE_SURROGATE, require_unicode
+from tfmd.formats.tables import table
+from tfmd.formats.texts.text import LONE_SURROGATE, require_unicode
+from tfmd.formats.tools import span_records
 
 _NO_SENTENCES = (
     'no sentences of tokens; write {"sentences": [["Ada", "ran", "."]]}, or {"text": "Ada ran."} '

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import IO
 
 from tfmd.errors import TfmdError
-from tfmd.formats import projects
 from tfmd.formats.archives import ZIP_SIGNATURES, Members, folder_members, zip_members
-from tfmd.formats.cas import TYPE_SYSTEM
-from tfmd.formats.markup import declared_encoding
 from tfmd.formats.source import EVERYONE, Choices, Source, ending_of, stem_of
-from tfmd.textfile import ByteStream, decode_blocks, open_file, read_bytes, read_stream
+from tfmd.formats.texts.markup import declared_encoding
+from tfmd.formats.tools import projects
+from tfmd.formats.tools.cas import TYPE_SYSTEM
+from tfmd.io.textfile import ByteStream, decode_blocks, open_file, read_bytes, read_stream
 
 _Beside = Callable[[str], bytes | None]
 _MOST_ZIPS = 2  # INCEpTION zips each XMI file with its type system, inside the export

@@ -15,14 +15,14 @@ from typing import Any, BinaryIO
 
 from tfmd.document import Document
 from tfmd.errors import TfmdError
-from tfmd.formats import brat, cas_writer
-from tfmd.formats.cas import TYPE_SYSTEM
 from tfmd.formats.catalogue import WRITERS, not_carried, output_format
 from tfmd.formats.corrected import CORRECTED_IN_PLACE, may_be_corrected, refusal_to_replace
-from tfmd.formats.folders import brat_text
 from tfmd.formats.guard import ProtectedFiles
 from tfmd.formats.sink import Sink, UniqueNames
-from tfmd.storage import atomic_write, remove_abandoned
+from tfmd.formats.tools import brat, cas_writer
+from tfmd.formats.tools.brat import brat_text
+from tfmd.formats.tools.cas import TYPE_SYSTEM
+from tfmd.io.storage import atomic_write, remove_abandoned
 
 log = logging.getLogger(__name__)
 

@@ -11,12 +11,12 @@ from pathlib import Path
 
 from tfmd.document import Document
 from tfmd.errors import LimitError, TfmdError, suggest
-from tfmd.formats import cas, layers, webanno
 from tfmd.formats.catalogue import READERS
 from tfmd.formats.detect import detect_format, refuse_lookalikes
 from tfmd.formats.opening import Opener, is_pipe
 from tfmd.formats.source import EVERYONE, Choices, Source, ending_of
-from tfmd.textfile import require_size
+from tfmd.formats.tools import cas, layers, webanno
+from tfmd.io.textfile import require_size
 
 log = logging.getLogger(__name__)
 

@@ -2,11 +2,11 @@
 
 import io
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
-from tfmd.document import Document, Mention
+from tfmd.document import Document, Mention, Span
 
 _UNFIT_FOR_A_CELL = re.compile(r"[\s\x00\ufeff]")
 
@@ -28,6 +28,21 @@ class Sink:
         fitted = _UNFIT_FOR_A_CELL.sub("_", text) or "_"
         self.lost[f"white space in {kind} (now _)"] += fitted != text
         return fitted
+
+    def entity_numbers(self, document: Document) -> dict[Span, int]:
+        """The document's, counting the chains that a span has to leave."""
+        first_of: dict[Span, int] = {}
+        for index, cluster in enumerate(document.clusters if document.has_own_chains else []):
+            repeated = sum(first_of.setdefault(span, index) != index for span in cluster)
+            self.lost["second chains of one span"] += repeated * (len(cluster) > 1)
+        return document.entity_numbers()
+
+    def chains(self, document: Document) -> list[list[Span]]:
+        """The entities with more than one mention."""
+        members = defaultdict(list)
+        for span, number in self.entity_numbers(document).items():
+            members[number].append(span)
+        return [spans for spans in members.values() if len(spans) > 1]
 
     def within_sentences(self, document: Document) -> list[Mention]:
         sentence = [index for index, tokens in enumerate(document.sentences) for _ in tokens]

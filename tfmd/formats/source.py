@@ -12,9 +12,9 @@ from pathlib import PurePath
 
 from tfmd.document import Document, Mention
 from tfmd.errors import LimitError, TfmdError
-from tfmd.language_codes import ENGLISH
+from tfmd.io.textfile import ByteStream, count_breaks
 from tfmd.limits import MAX_RECORD_CHARACTERS, MAX_RECORD_LINES
-from tfmd.textfile import ByteStream, count_breaks
+from tfmd.settings.language_codes import ENGLISH
 
 log = logging.getLogger(__name__)
 

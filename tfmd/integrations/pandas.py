@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from tfmd.document import SINGLETON_PROBABILITY, Document
-from tfmd.errors import TfmdError, brief
+from tfmd.document import Document
+from tfmd.document.mention import SINGLETON_PROBABILITY
+from tfmd.errors import TfmdError, brief, needing_extra
 from tfmd.formats.fields import set_aside
-from tfmd.formats.mention_table import COLUMNS, mention_rows
+from tfmd.formats.tables.mention_table import COLUMNS, mention_rows
 
 if TYPE_CHECKING:
     import pandas
@@ -23,12 +24,8 @@ def to_pandas(
     It takes one document, several, or the pairs that `pipe` yields with `as_tuples`. A context
     that is a dictionary gives a column for each key, and any other gives the column `context`.
     """
-    try:
+    with needing_extra("tables", "a table"):
         import pandas
-    except ModuleNotFoundError:
-        raise TfmdError(
-            "a table needs pandas; run pip install '.[tables]' in a clone of tfmd"
-        ) from None
     is_one = isinstance(documents, str) or not isinstance(documents, Iterable)
     items: Any = [documents] if is_one else documents
     rows = [row for item in items for row in _rows(item)]

@@ -9,7 +9,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span, SpanGroup, Token
 
 import tfmd
-from tfmd.tasks import CHAINS, RESOLVERS
+from tfmd.settings.tasks import CHAINS, RESOLVERS, SINGLETONS
 
 _CHAIN_PREFIX = "coref_clusters_"
 _DEFAULTS = {
@@ -30,8 +30,7 @@ class MentionComponent:
     def __init__(self, detector: "tfmd.Detector", spans_key: str) -> None:
         self.detector = detector
         self.spans_key = spans_key
-        models = (getattr(stage, "model", None) for stage in detector.stages)
-        self._has_linker = any(getattr(model, "task", None) == CHAINS for model in models)
+        self._tasks = {stage.model.task for stage in detector.stages if hasattr(stage, "model")}
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -47,15 +46,15 @@ class MentionComponent:
                 for m in found.mentions
             }
             attrs: dict[str, list[Any]] = {"scores": [mention.score for mention in found.mentions]}
-            if hasattr(self.detector, "singletons"):
+            if SINGLETONS in self._tasks:
                 attrs["singleton_probabilities"] = [m.singleton_probability for m in found.mentions]
-            if self._has_linker:
+            if CHAINS in self._tasks:
                 attrs["heads"] = [places[m.head or 0] for m in found.mentions]
                 attrs["kinds"] = [m.kind for m in found.mentions]
             doc.spans[self.spans_key] = SpanGroup(
                 doc, name=self.spans_key, attrs=attrs, spans=spans.values()
             )
-            if self._has_linker or self.detector.description.settings.task in RESOLVERS:
+            if self._tasks & {CHAINS, *RESOLVERS}:
                 for stale in [key for key in doc.spans if key.startswith(_CHAIN_PREFIX)]:
                     del doc.spans[stale]
             for number, chain in enumerate(sorted(found.chains, key=min), 1):

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from tfmd.document import Document
 from tfmd.languages.english.weights import is_common
+from tfmd.languages.tokenised import TokenisedText
 
 _MOST_WORDS = 3000
 _ENGLISH_SHARE = 0.65  # of the splitter's common words, in the most technical prose
@@ -27,7 +27,7 @@ class FamiliarWords:
     share: float
 
     @classmethod
-    def of(cls, documents: Iterable[Document]) -> "FamiliarWords":
+    def of(cls, documents: Iterable[TokenisedText]) -> "FamiliarWords":
         counts = Counter(word for d in documents for s in d.sentences for word in _ordinary(s))
         common = [(word, count) for word, count in counts.most_common(_MOST_WORDS) if count > 1]
         # Each use is judged as if it had been left out, so a word that is used twice is unknown.
@@ -39,7 +39,7 @@ class FamiliarWords:
         return frozenset(self.words)
 
 
-class Doubt:
+class LanguageCheck:
     """Grows as one input's documents are read. Without `familiar`, the language is English."""
 
     def __init__(self, familiar: FamiliarWords | None) -> None:
@@ -49,7 +49,7 @@ class Doubt:
         self._unknown: Counter[str] = Counter()
         self._log_odds, self._judged = 0.0, 0
 
-    def is_foreign_after(self, document: Document) -> bool:
+    def is_foreign_after(self, document: TokenisedText) -> bool:
         if self._judged >= _WORDS_JUDGED:
             return False
         sample = document.sentences[:: 1 + len(document.sentences) // _SENTENCES_PER_DOCUMENT]

@@ -12,7 +12,7 @@ from tfmd.languages import patterns
 from tfmd.languages.layout import UNWRAPPED
 from tfmd.languages.markup import APOSTROPHE, BROKEN_WORD
 from tfmd.languages.patterns import LETTERS
-from tfmd.offsets import CharacterSpan
+from tfmd.languages.tokenised import CharacterSpan
 
 _ELIDED = rf"(?i:\p{{L}}|qu|(?:jus|lors|puis|quoi)qu|un|(?:a|da|de|ne|que|su)ll|quest){APOSTROPHE}"
 _SHORT_FORMS = dict.fromkeys(("ca", "fr", "it"), rf"{_ELIDED}(?=\p{{L}})") | {

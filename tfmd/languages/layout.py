@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from tfmd.languages.markup import BULLETS
-from tfmd.offsets import CharacterSpan
+from tfmd.languages.tokenised import CharacterSpan
 
 LINE = re.compile(r"[^\r\n\v\f\x85\u2028\u2029]+")
 _NEWLINE = r"(?>\r\n|[\r\n])"

@@ -1,8 +1,8 @@
 """Which word lists a language has."""
 
-from tfmd.language_codes import ENGLISH
 from tfmd.languages.english.words import ENGLISH_LISTS
 from tfmd.languages.words import NO_LISTS, WordLists
+from tfmd.settings.language_codes import ENGLISH
 
 
 def lists_of(language: str) -> WordLists:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from tfmd.language_codes import ENGLISH
 from tfmd.languages import general
 from tfmd.languages.english import line_breaks
 from tfmd.languages.english.stops import split_at_stops
 from tfmd.languages.english.tokens import find_tokens
 from tfmd.languages.layout import LINE, find_blocks
-from tfmd.offsets import CharacterSpan
+from tfmd.languages.tokenised import CharacterSpan
+from tfmd.settings.language_codes import ENGLISH
 
 Sentences = Iterator[list[CharacterSpan]]
 

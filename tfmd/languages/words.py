@@ -3,9 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
 ASIDE_MARKS = frozenset(", ( [ : ; – —".split())  # noqa: SIM905
 
 
@@ -34,20 +31,6 @@ class WordLists:
 
     def is_definite(self, words: Sequence[str]) -> bool:
         return words[0].lower() in self.definites
-
-    def heads(
-        self, tokens: Sequence[str], spans: ArrayLike, possessives: bool = False
-    ) -> NDArray[np.int64]:
-        """Each span's last token before any preposition, clause, aside or possessive ending.
-
-        With `possessives`, that ending is itself the head.
-        """
-        starts, ends = np.array(spans, np.int64).reshape(-1, 2).T
-        stops = np.flatnonzero([*(token.lower() in self.after_the_head for token in tokens), True])
-        next_stops = stops[np.searchsorted(stops, starts, "right")]
-        endings = np.array([t in self.possessives and not possessives for t in tokens], bool)
-        before_ending = ends - (endings[ends] & (ends > starts))
-        return np.where(next_stops <= ends, next_stops - 1, before_ending)
 
     def is_name(self, head: str, starts_sentence: bool = False) -> bool:
         """Whether a head is capitalised, but not only by a sentence's start."""

@@ -7,8 +7,8 @@ from typing import Any
 
 from tfmd.document import Document
 from tfmd.errors import TfmdError
+from tfmd.io.storage import atomic_write
 from tfmd.metrics.mentions import Pair
-from tfmd.storage import atomic_write
 
 
 @dataclass(frozen=True)

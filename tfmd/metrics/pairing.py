@@ -7,9 +7,9 @@ from operator import eq
 from os.path import commonprefix
 
 from tfmd.document import Document
+from tfmd.document.offsets import letters, on_common_tokens
 from tfmd.errors import TfmdError
 from tfmd.metrics.mentions import Pair
-from tfmd.offsets import letters, on_common_tokens
 
 log = logging.getLogger(__name__)
 

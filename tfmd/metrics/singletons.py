@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from tfmd.document import Document
 from tfmd.errors import TfmdError
-from tfmd.language_codes import ENGLISH
 from tfmd.languages.lists import lists_of
 from tfmd.metrics.mentions import Counts, Pair
+from tfmd.settings.language_codes import ENGLISH
 
 HIGH_PRECISION = 0.9
 

@@ -1,11 +1,8 @@
 """What a stored model says about itself."""
 
 from dataclasses import asdict, dataclass, field, fields, replace
-from pathlib import Path
-from types import UnionType
-from typing import Any, Generic, Self, TypeVar, get_args
+from typing import Any, Generic, Self, TypeVar
 
-from tfmd.errors import TfmdError, first_line
 from tfmd.languages.familiar import FamiliarWords
 from tfmd.models.identities import (
     BertShape,
@@ -14,9 +11,7 @@ from tfmd.models.identities import (
     WordpieceVocabulary,
     WordVectorFile,
 )
-from tfmd.models.names import DEFAULT_ALIAS, STORED_ALIAS_MEANS
-from tfmd.settings import CommonSettings, check_settings, settings_of
-from tfmd.tasks import MENTIONS, task_module
+from tfmd.settings.typed import CommonSettings
 
 S = TypeVar("S", bound=CommonSettings, covariant=True)
 IF_ABSENT = "if_absent"
@@ -100,25 +95,3 @@ class DownstreamDescription(Description[S]):
     @property
     def embeddings(self) -> str:
         return f"the encoder of {self.tokens_from}" if self.tokens_from else super().embeddings
-
-
-def parse_description(stored: dict[str, Any], path: Path, remedy: str) -> Description:
-    try:
-        values = dict(stored["settings"])
-        task = values.get("task", MENTIONS)
-        for key, setting in settings_of(task).items():
-            if setting.names_model and values.get(key) == DEFAULT_ALIAS:
-                values[key] = STORED_ALIAS_MEANS
-        kind = task_module(task, "settings").DESCRIPTION_CLASS
-        parsed = stored | {"settings": check_settings(values)}
-        for part in fields(kind):
-            if IF_ABSENT in part.metadata:
-                parsed.setdefault(part.name, part.metadata[IF_ABSENT])
-            if stored.get(part.name) and isinstance(part.type, UnionType):  # a record, or None
-                parsed[part.name] = get_args(part.type)[0](**stored[part.name])
-        return kind(**parsed)
-    except (KeyError, TypeError, ValueError, TfmdError) as error:
-        raise TfmdError(
-            f"{path}: is damaged or from a newer release ({first_line(error)}); "
-            f"upgrade tfmd, {remedy}"
-        ) from error

@@ -1,12 +1,14 @@
 """An exported model on disk: `export.json` describes it, beside its network or weights."""
 
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Literal
 
 from tfmd.errors import TfmdError
+from tfmd.io.storage import file_digest, write_json
 from tfmd.models.description import Description
-from tfmd.models.folder import WEIGHTS, read_versioned
+from tfmd.models.folder import WEIGHTS, read_record
 from tfmd.models.validation import checked_description, damaged
-from tfmd.storage import file_digest, write_json
 
 FORMAT_VERSION = 1
 EXPORT = "export.json"
@@ -20,8 +22,15 @@ _NETWORK_FILES = {
     ],
     "numpy": [WEIGHTS],
 }
-RUNTIMES = tuple(_NETWORK_FILES)
 REMEDY = "copy or export the model again"
+
+
+@dataclass(frozen=True)
+class _Export:
+    runtime: Literal["litert", "savedmodel", "numpy"]
+    quantized: bool
+    files: dict[str, str]
+    model: dict[str, Any]
 
 
 def write_export(folder: Path, description: Description, runtime: str, quantized: bool) -> None:
@@ -40,16 +49,10 @@ def write_export(folder: Path, description: Description, runtime: str, quantized
 def read_export(folder: Path) -> tuple[Description, str]:
     """Return the description and the runtime, once the files are known to be whole."""
     path = folder / EXPORT
-    stored = read_versioned(path, FORMAT_VERSION, REMEDY)
-    for key, kind in {"runtime": str, "quantized": bool, "files": dict, "model": dict}.items():
-        if type(stored.get(key)) is not kind:
-            raise damaged(path, f"it lacks '{key}'", REMEDY)
-    if stored["runtime"] not in RUNTIMES:
-        raise damaged(path, f"there is no runtime '{stored['runtime']}'", REMEDY)
-    for name in _NETWORK_FILES[stored["runtime"]]:
-        if name not in stored["files"]:
-            raise damaged(path, f"it lacks the checksum of {name}", REMEDY)
-    for name, digest in stored["files"].items():
+    stored = read_record(path, _Export, FORMAT_VERSION, REMEDY)
+    for name in (name for name in _NETWORK_FILES[stored.runtime] if name not in stored.files):
+        raise damaged(path, f"it lacks the checksum of {name}", REMEDY)
+    for name, digest in stored.files.items():
         if not (folder / name).is_file() or file_digest(folder / name) != digest:
             raise TfmdError(f"{folder / name}: is missing or damaged; {REMEDY}")
-    return checked_description(stored["model"], path, REMEDY), stored["runtime"]
+    return checked_description(stored.model, path, REMEDY), stored.runtime

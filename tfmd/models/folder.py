@@ -4,17 +4,18 @@ import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
 from tfmd.errors import TfmdError, first_line
+from tfmd.io.storage import atomic_write, file_digest, read_json, write_json
 from tfmd.models.description import Description
-from tfmd.models.validation import checked_description, damaged
-from tfmd.storage import atomic_write, file_digest, read_json, write_json
+from tfmd.models.validation import checked_description, damaged, typed_as
 
+T = TypeVar("T")
 FORMAT_VERSION = 1
 DESCRIPTION = "model.json"
 WEIGHTS = "weights.safetensors"
@@ -47,6 +48,14 @@ def read_versioned(path: Path, known: int, remedy: str) -> dict[str, Any]:
             f"{path}: has format version {version}, and this release reads {known}; upgrade tfmd"
         )
     return stored
+
+
+def read_record(path: Path, kind: type[T], known: int, remedy: str) -> T:
+    """Read a JSON file of the version `known` into a dataclass."""
+    try:
+        return typed_as(kind, read_versioned(path, known, remedy))
+    except ValueError as error:
+        raise damaged(path, first_line(error), remedy) from None
 
 
 def write_arrays(path: Path, arrays: Arrays, notes: Mapping[str, Any]) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from tfmd.tasks import CHAINS, MENTIONS, SINGLETONS
+from tfmd.settings.tasks import CHAINS, MENTIONS, SINGLETONS
 
 _PRETRAINED = Path(__file__).resolve().parents[1] / "pretrained"
 

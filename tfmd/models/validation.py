@@ -1,19 +1,21 @@
-"""Refuses a stored description that lacks a key or holds a value of the wrong kind."""
+"""Reads a stored description, and refuses one that lacks a key or holds a wrong value."""
 
-import math
 from collections.abc import Iterator
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import fields, is_dataclass
+from itertools import chain
+from math import isfinite
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, Literal, get_args, get_origin
+from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from tfmd.errors import TfmdError, brief
-from tfmd.models.description import Description, parse_description
-from tfmd.settings import settings_of
-from tfmd.tasks import MENTIONS
+from tfmd.errors import TfmdError, first_line
+from tfmd.models.description import IF_ABSENT, Description
+from tfmd.models.names import DEFAULT_ALIAS, STORED_ALIAS_MEANS
+from tfmd.settings.tasks import MENTIONS, task_module
+from tfmd.settings.typed import check_settings, settings_of
 
 # The first release stored all of these that a task has. A key that is added later stays out of
 # this list, so that its default holds for the models from before it.
@@ -39,9 +41,10 @@ _STORED = frozenset(
 
     singleton_model vector_size context_words context_mentions hidden_size autoencoder_epochs
     autoencoder_learning_rate batch_mentions patience_share token_model evidence_words
-    singleton_threshold""".split()  # noqa: SIM905
+    singleton_threshold
+
+    path size strip_accents layer_norm_eps split stands_in_for""".split()  # noqa: SIM905
 )
-_STORED_WITHIN = ("path", "size", "strip_accents", "layer_norm_eps", "split", "stands_in_for")
 _NOT_IN_THE_EARLIEST = frozenset(
     """started_from teacher calibration start_from teacher_weight unlabelled_paths
     unlabelled_words""".split()  # noqa: SIM905
@@ -51,11 +54,45 @@ _NOT_IN_THE_EARLIEST = frozenset(
 def checked_description(stored: dict[str, Any], path: Path, remedy: str) -> Description:
     if not isinstance(stored.get("settings"), dict):
         raise damaged(path, "it lacks 'settings'", remedy)
-    description = parse_description(stored, path, remedy)
-    for faults in (_faults(stored, description), _contradictions(description)):
-        for fault in faults:
-            raise damaged(path, fault, remedy)
+    try:
+        description = _parsed(stored)
+    except (KeyError, TypeError, ValueError, TfmdError) as error:
+        raise TfmdError(
+            f"{path}: is damaged or from a newer release ({first_line(error)}); "
+            f"upgrade tfmd, {remedy}"
+        ) from error
+    is_earliest = "started_from" not in stored and "start_from" not in stored["settings"]
+    needed = _STORED - _NOT_IN_THE_EARLIEST if is_earliest else _STORED
+    for fault in chain(_faults(stored, description, needed), _contradictions(description)):
+        raise damaged(path, fault, remedy)
     return description
+
+
+def _parsed(stored: dict[str, Any]) -> Description:
+    values = dict(stored["settings"])
+    task = values.get("task", MENTIONS)
+    for key, setting in settings_of(task).items():
+        if setting.names_model and values.get(key) == DEFAULT_ALIAS:
+            values[key] = STORED_ALIAS_MEANS
+    kind = task_module(task, "settings").DESCRIPTION_CLASS
+    parsed = stored | {"settings": check_settings(values)}
+    for part in fields(kind):
+        if part.name in stored and part.name != "settings":
+            parsed[part.name] = typed_as(part.type, stored[part.name], part.name)
+        elif IF_ABSENT in part.metadata:
+            parsed[part.name] = part.metadata[IF_ABSENT]
+    return kind(**parsed)
+
+
+def typed_as(kind: Any, value: Any, name: str = "") -> Any:
+    """Turn JSON into a dataclass, or raise `ValueError`. Unlike msgspec, it skips no key."""
+    try:
+        typed = msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"{name}: {error}".removeprefix(": ")) from None
+    for key in value.keys() - vars(typed) if is_dataclass(typed) else ():
+        raise ValueError(f"there is no '{f'{name}.{key}'.removeprefix('.')}'")
+    return typed
 
 
 def require_finite(results: NDArray[Any]) -> None:
@@ -68,44 +105,16 @@ def damaged(path: Path, fault: str, remedy: str) -> TfmdError:
     return TfmdError(f"{path}: is damaged ({fault}); {remedy}")
 
 
-def _faults(stored: dict[str, Any], description: Description) -> Iterator[str]:
-    settings = stored["settings"]
-    is_earliest = "started_from" not in stored and "start_from" not in settings
-    needed = _STORED - _NOT_IN_THE_EARLIEST if is_earliest else _STORED
-    for key, setting in settings_of(description.settings.task).items():
-        if key not in settings and key in needed:
-            yield f"it lacks 'settings.{key}'"
-        elif key in settings and is_dataclass(setting.type):
-            yield from _misfits(settings[key], setting.type, f"settings.{key}")
-    for part in fields(description):
-        if part.name not in stored and part.name in needed:
-            yield f"it lacks '{part.name}'"
-        elif part.name in stored and part.name != "settings":
-            yield from _misfits(stored[part.name], part.type, part.name)
-
-
-def _misfits(value: Any, kind: Any, name: str) -> Iterator[str]:
-    if isinstance(kind, UnionType):
-        if value is not None or NoneType not in get_args(kind):
-            yield from _misfits(value, get_args(kind)[0], name)
-    elif is_dataclass(kind) and isinstance(value, dict):
-        for part in fields(kind):
-            if part.name in value:
-                yield from _misfits(value[part.name], part.type, f"{name}.{part.name}")
-            elif part.default is part.default_factory is MISSING or part.name in _STORED_WITHIN:
-                yield f"it lacks '{name}.{part.name}'"
-    elif not _fits(value, kind):
-        yield f"'{name}' cannot be {brief(value)}"
-
-
-def _fits(value: Any, kind: Any) -> bool:
-    if get_origin(kind) in (list, tuple):
-        return type(value) is list and all(_fits(item, get_args(kind)[0]) for item in value)
-    if kind is float:
-        return type(value) in (int, float) and math.isfinite(value)
-    if get_origin(kind) is Literal:
-        return value in get_args(kind)
-    return type(value) is (get_origin(kind) or kind) and not (kind is int and value < 0)
+def _faults(stored: Any, record: Any, needed: frozenset[str], above: str = "") -> Iterator[str]:
+    """What the types do not show: a lost key whose default took its place, or a wild number."""
+    for key in (part.name for part in fields(record)):
+        value = getattr(record, key)
+        if not isinstance(stored, dict) or (key not in stored and key in needed):
+            yield f"it lacks '{above}{key}'"
+        elif key in stored and is_dataclass(value):
+            yield from _faults(stored[key], value, needed, f"{above}{key}.")
+        elif (type(value) is int and value < 0) or (type(value) is float and not isfinite(value)):
+            yield f"'{above}{key}' cannot be {value}"
 
 
 def _contradictions(description: Description) -> Iterator[str]:

@@ -6,8 +6,8 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tfmd.errors import not_installed
-from tfmd.silence import silenced
+from tfmd.errors import needing_extra
+from tfmd.io.silence import silenced
 
 __all__ = ["keras", "quiet_start", "tf"]
 
@@ -15,11 +15,8 @@ __all__ = ["keras", "quiet_start", "tf"]
 @contextmanager
 def quiet_start() -> Iterator[None]:
     """For importing TensorFlow's packages."""
-    try:
-        with silenced():
-            yield
-    except ModuleNotFoundError as error:
-        raise not_installed(error) from error
+    with needing_extra("train"), silenced():
+        yield
 
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")

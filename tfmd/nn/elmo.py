@@ -11,9 +11,9 @@ from tfmd.corpora.download import require_reachable
 from tfmd.document import Document
 from tfmd.errors import TfmdError, first_line
 from tfmd.features.inputs import Vectors
+from tfmd.io.storage import file_digest
 from tfmd.models.identities import Embedder
 from tfmd.nn.backend import quiet_start, tf
-from tfmd.storage import file_digest
 
 _TOKENS_PER_CALL = 2000
 

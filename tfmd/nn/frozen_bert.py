@@ -14,7 +14,7 @@ from tfmd.models.folder import Arrays
 from tfmd.models.identities import BERT_LAYERS, Pooling
 from tfmd.nn.backend import tf
 from tfmd.nn.bert import build_bert, load_pretrained, run_bert
-from tfmd.nn.export import to_litert
+from tfmd.nn.conversion.export import to_litert
 from tfmd.nn.parts import Tensors
 
 # Neighbouring sentences are read together. Changing this changes every cached vector.

@@ -5,21 +5,21 @@ from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tfmd.config import Experiment
 from tfmd.corpora.reading import Corpus
 from tfmd.corpora.sample import SAMPLE_NAME
 from tfmd.document import Document
 from tfmd.errors import TfmdError
-from tfmd.language_codes import ENGLISH
+from tfmd.io.storage import beside, exclusive, remove_partial_files, set_aside
 from tfmd.languages.familiar import FamiliarWords
 from tfmd.models import folder as stored
 from tfmd.models.description import Description
 from tfmd.models.export import EXPORT
 from tfmd.models.folder import CHECKPOINT, DALI_MD_INDEX, WEIGHTS, read_notes
 from tfmd.models.identities import STAND_IN_FOR_GLOVE
-from tfmd.settings import FREE
-from tfmd.storage import beside, exclusive, remove_partial_files, set_aside
-from tfmd.tasks import task_module
+from tfmd.settings.experiments import Experiment
+from tfmd.settings.language_codes import ENGLISH
+from tfmd.settings.tasks import task_module
+from tfmd.settings.typed import FREE
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from tfmd.features.settings import InputSettings
-from tfmd.settings import FREE, POSITIVE, RATE, SHAPE, CommonSettings
+from tfmd.settings.typed import FREE, POSITIVE, RATE, SHAPE, CommonSettings
 
 WORD_EMBEDDINGS = "encoder/bert/embeddings.word_embeddings.weight"
 """The weight that `frozen_embeddings` keeps as it is."""

@@ -13,12 +13,12 @@ from tqdm import tqdm
 
 from tfmd.errors import TfmdError
 from tfmd.features.batching import Batches
+from tfmd.io.progress import progress_bar
 from tfmd.models.folder import CHECKPOINT, WEIGHTS, read_arrays, read_notes, write_arrays
 from tfmd.nn.backend import tf
 from tfmd.nn.network import Network, assign, use_xla, values_of
 from tfmd.nn.optimisation import Optimisation, rate_factor
 from tfmd.nn.settings import TrainingSettings
-from tfmd.progress import progress_bar
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.features.batching import in_groups
 from tfmd.features.cache import CacheReader, FeatureCache, stored_embedder
+from tfmd.io.progress import progress_bar
 from tfmd.models.identities import STAND_IN_BERT, Embedder
-from tfmd.progress import progress_bar
 from tfmd.runtime.embedders import best_available, identify, load_embedder, locate
 
 log = logging.getLogger(__name__)

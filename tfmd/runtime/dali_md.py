@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from tfmd.errors import TfmdError
+from tfmd.io.textfile import decode, read_bytes, split_lines
 from tfmd.models.description import Description
 from tfmd.models.identities import Embedder
 from tfmd.runtime.word_vectors import identify_vectors
-from tfmd.textfile import decode, read_bytes, split_lines
 
 
 def describe_checkpoint(folder: Path, settings: Any) -> Description:

@@ -4,11 +4,11 @@ import logging
 from collections.abc import Iterable, Iterator
 
 from tfmd.document import Document
-from tfmd.language_codes import ENGLISH
-from tfmd.languages.familiar import Doubt
+from tfmd.languages.familiar import LanguageCheck
 from tfmd.models.description import Description
 from tfmd.runtime.stored import StoredModel
-from tfmd.tasks import TASKS
+from tfmd.settings.language_codes import ENGLISH
+from tfmd.settings.tasks import TASKS
 
 log = logging.getLogger(__name__)
 
@@ -25,13 +25,13 @@ def for_language_of(detector: StoredModel, later: StoredModel) -> StoredModel:
     return later
 
 
-def watched(
+def with_language_check(
     documents: Iterable[Document], description: Description, name: str = ""
 ) -> Iterator[Document]:
     """Yield the documents of one input. Without its `name`, the notice names a document."""
     language = description.settings.language
     can_tell = language == ENGLISH or description.familiar
-    doubt = Doubt(description.familiar) if can_tell else None
+    doubt = LanguageCheck(description.familiar) if can_tell else None
     for document in documents:
         if doubt and doubt.is_foreign_after(document):
             doubt = None

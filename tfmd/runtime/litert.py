@@ -8,9 +8,9 @@ from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
 from tfmd.errors import TfmdError, first_line
+from tfmd.io.silence import silenced
 from tfmd.models.export import REMEDY
 from tfmd.models.folder import Arrays
-from tfmd.silence import silenced
 
 BATCH_WORDS = 256
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from tfmd.features.inputs import Featurizer
+from tfmd.io.textfile import read_bytes
 from tfmd.models.description import Description
 from tfmd.models.export import LITERT_FILE
 from tfmd.models.folder import DALI_MD_INDEX, WEIGHTS, read_arrays
@@ -12,8 +13,7 @@ from tfmd.runtime.options import RunOptions
 from tfmd.runtime.stored import StoredModel
 from tfmd.runtime.threads import limit_tensorflow, usable_cores
 from tfmd.runtime.word_vectors import reopen_vectors
-from tfmd.tasks import MENTIONS, task_module
-from tfmd.textfile import read_bytes
+from tfmd.settings.tasks import MENTIONS, task_module
 
 if TYPE_CHECKING:
     from tfmd.nn.network import Network
@@ -73,9 +73,9 @@ def network_runner(
 def load_network(model: StoredModel) -> Any:
     """The task's Keras network with the model's weights."""
     limit_tensorflow(model.options.threads)
-    from tfmd.nn.dali_md import read_checkpoint
-    from tfmd.nn.export import saved_model_weights
-    from tfmd.nn.litert_weights import litert_weights
+    from tfmd.nn.conversion.dali_md import read_checkpoint
+    from tfmd.nn.conversion.export import saved_model_weights
+    from tfmd.nn.conversion.litert_weights import litert_weights
     from tfmd.nn.network import assign
 
     network = task_module(model.task, "network").build_network(model.description)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, Self
 
-from tfmd.config import Experiment, load_experiment
 from tfmd.errors import TfmdError, suggest
+from tfmd.io.storage import file_digest
 from tfmd.models.description import Description, S
 from tfmd.models.export import EXPORT, LITERT_FILE, SAVED_MODEL, read_export
 from tfmd.models.folder import DALI_MD_INDEX, DESCRIPTION, WEIGHTS, read_description
@@ -15,8 +15,8 @@ from tfmd.models.identities import Provenance
 from tfmd.models.names import BUNDLED_MODELS, DEFAULT_ALIAS, DEFAULT_MODEL, name_of
 from tfmd.runtime.dali_md import describe_checkpoint
 from tfmd.runtime.options import RunOptions
-from tfmd.storage import file_digest
-from tfmd.tasks import MENTIONS, TASKS
+from tfmd.settings.experiments import Experiment, load_experiment
+from tfmd.settings.tasks import MENTIONS, TASKS
 
 log = logging.getLogger(__name__)
 
@@ -102,7 +102,7 @@ def token_model_of(folder: Path, named: str) -> Place:
     return folder.parent if named == WITHIN_DETECTOR else named
 
 
-def meant_by(argument: Place | None) -> Place:
+def expand_model_name(argument: Place | None) -> Place:
     """What a user's argument stands for. A model in a folder of that name comes first."""
     if argument is None:
         return DEFAULT_MODEL

@@ -66,7 +66,7 @@ def limited_blas(threads: int | None) -> Iterator[None]:
 
 
 @contextmanager
-def limited_command(threads: int | None) -> Iterator[None]:
+def command_thread_limit(threads: int | None) -> Iterator[None]:
     import numpy  # noqa: F401  (its BLAS must be loaded to be limited)
 
     check_threads(threads)

@@ -8,7 +8,7 @@ from tfmd.errors import TfmdError
 from tfmd.features.word_vectors import WordVectors
 from tfmd.models.identities import WordVectorFile
 from tfmd.runtime.options import RunOptions
-from tfmd.settings import VectorFile
+from tfmd.settings.typed import VectorFile
 
 
 def identify_vectors(file: VectorFile) -> WordVectorFile | None:

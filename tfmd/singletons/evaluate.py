@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from tfmd.config import experiment_from
 from tfmd.corpora.reading import Corpus
 from tfmd.detection.given_mentions import given_mentions
 from tfmd.document import Document
@@ -17,13 +16,12 @@ from tfmd.metrics.significance import compare
 from tfmd.metrics.singletons import Judged, singleton_report
 from tfmd.models.names import BUNDLED_MODELS
 from tfmd.runtime.stored import StoredModel
+from tfmd.settings.experiments import experiment_from
 from tfmd.singletons.curves import draw_curves
 from tfmd.singletons.features import context_positions, distinct_spans
 from tfmd.singletons.given_probabilities import score_corpus
 from tfmd.singletons.predict import SingletonDetector
 from tfmd.singletons.settings import SingletonSettings
-
-UNUSED_OPTIONS = "mode ratio no_singletons breakdown"
 
 
 def evaluate(

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfmd.document import Document
-from tfmd.language_codes import ENGLISH
+from tfmd.languages.heads import guess_heads
 from tfmd.languages.lists import lists_of
+from tfmd.settings.language_codes import ENGLISH
 from tfmd.singletons.features import Examples, context_positions, distinct_spans
 
 _CHUNK = 2048  # mentions whose vectors are held at once
@@ -53,7 +54,7 @@ class Evidence:
         stems = _distinct(map(lists.stem, words))[1][of_token]
         self._recurrences = _recurrences(stems, reach)
         phrases, of_span = _distinct(tuple(tokens[start : end + 1]) for start, end in spans)
-        self._heads = lists.heads(tokens, spans)
+        self._heads = guess_heads(lists, tokens, spans)
         self._head_stems = stems[self._heads]
         self._wordings = _distinct(map(lists.wording, phrases))[1][of_span]
         self._name = np.array(list(map(lists.is_name, words)), bool)[of_token[self._heads]]

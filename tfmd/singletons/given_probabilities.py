@@ -15,7 +15,7 @@ def score_corpus(model: StoredModel, documents: list[Document]) -> list[Document
     """Through the feature cache, which first gets all that it lacks."""
     vectors = contextual_vectors(model.description, model.options)
     vectors(documents)
-    return list(SingletonDetector(model, vectors).pipe(documents))
+    return list(SingletonDetector(model, cached=vectors).pipe(documents))
 
 
 def given_probabilities(

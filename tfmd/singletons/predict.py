@@ -3,32 +3,32 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tfmd.document import SINGLETON_PROBABILITY, Document, Span
+from tfmd.detection import token_vectors
+from tfmd.detection.later_stage import LaterStage, with_spans_checked
+from tfmd.document import Document, Span
+from tfmd.document.mention import SINGLETON_PROBABILITY
 from tfmd.errors import TfmdError
-from tfmd.features.projection import Projection
 from tfmd.features.word_vectors import WordVectors
-from tfmd.language_codes import ENGLISH
 from tfmd.models.folder import WEIGHTS, Arrays, read_arrays
 from tfmd.models.names import name_of
 from tfmd.models.validation import require_finite
 from tfmd.runtime.contextual import VectorsFor, contextual_vectors
 from tfmd.runtime.language_notice import for_language_of
 from tfmd.runtime.stages import Progress, Stage
-from tfmd.runtime.stored import Place, StoredModel, find_model, meant_by, token_model_of
+from tfmd.runtime.stored import Place, StoredModel, expand_model_name, find_model
 from tfmd.runtime.threads import limit_tensorflow, limited_blas
 from tfmd.runtime.word_vectors import reopen_vectors
-from tfmd.singletons import token_vectors
+from tfmd.settings.language_codes import ENGLISH
+from tfmd.settings.tasks import SINGLETONS
 from tfmd.singletons.evidence import Evidence
 from tfmd.singletons.features import Compose, Words, distinct_spans, neighbourhood_examples
 from tfmd.singletons.settings import OWN_SINGLETONS, SingletonSettings
-from tfmd.tasks import SINGLETONS
 
 AUTOENCODER = "autoencoder"
 _LAYERS = [
@@ -45,26 +45,19 @@ def probabilities(weights: Arrays, settings: SingletonSettings, inputs: Arrays) 
     return np.asarray(np.exp(-np.logaddexp(0, -logits)))
 
 
-class SingletonDetector(Stage):
+class SingletonDetector(LaterStage):
     """A singleton model, as `load_singletons` makes it. It scores a document's own mentions."""
 
-    counts_from = 0.0
-    """Mentions with a lower score get a probability too, but do not bear on the others'."""
-
     def __init__(
-        self, source: StoredModel, cached: VectorsFor | None = None, token_model: str = ""
+        self, source: StoredModel, min_counted_score: float = 0.0, cached: VectorsFor | None = None
     ) -> None:
-        """`cached` replaces the embedder, and `token_model` says where that model now is."""
-        self.description: Any = source.require(SINGLETONS).description
+        """`cached` replaces the embedder."""
+        super().__init__(source.require(SINGLETONS), min_counted_score)
         self.settings: SingletonSettings = self.description.settings
-        self.projection = Projection.read(source.folder)
-        self._model, self._cached, self._token_model = source, cached, token_model
+        self._cached = cached
         self._weights = read_arrays(source.folder / WEIGHTS)
         if self._weights.keys() != set(_LAYERS):
             raise TfmdError(f"{source.folder / WEIGHTS}: is another model's; copy the model again")
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return SingletonDetector, (self._model, None, self._token_model)
 
     def __call__(self, document: Document) -> Document:
         """Return a copy of the document whose mentions have a `singleton_probability`."""
@@ -73,12 +66,12 @@ class SingletonDetector(Stage):
 
     def pipe(self, documents: Iterable[Document], progress: Progress = None) -> Iterator[Document]:
         """Do the same for each document, lazily and in order."""
-        for document, vectors in self._with_vectors(map(with_spans_checked, documents), progress):
+        for document, vectors in self.with_vectors(map(with_spans_checked, documents), progress):
             by_span = self._by_span(document, vectors)
-            counting = [m for m in document.mentions if (m.score or 1) >= self.counts_from]
+            counting = self.counted(document.mentions)
             if len(counting) < len(document.mentions):
                 by_span |= self._by_span(replace(document, mentions=counting), vectors)
-            if id(self) in (document.stage_vectors or {}):
+            if self.has_vectors(document):
                 for mention in document.mentions:  # these are new, and a book has too many to copy
                     mention.extra[SINGLETON_PROBABILITY] = by_span[mention.span]
                 yield document
@@ -91,29 +84,12 @@ class SingletonDetector(Stage):
     ) -> Iterator[Document]:
         return self.pipe(documents, progress)
 
-    def projection_for(self, detector: StoredModel) -> Projection | None:
-        wanted = self.description.tokens_from
-        return self.projection if wanted and wanted.digest == detector.identity.digest else None
-
     def words(self, documents: list[Document]) -> Words:
         return Words.look_up(documents, self._word_vectors, self.projection)
 
-    def _with_vectors(
-        self, documents: Iterable[Document], progress: Progress
-    ) -> Iterator[tuple[Document, Any]]:
-        """Each with its token vectors: the pipeline's, or else from a pass of our own."""
-        for is_shared, run in groupby(documents, lambda d: id(self) in (d.stage_vectors or {})):
-            if self.settings.singleton_model == "context" and not is_shared:
-                yield from self._encode(run, self.projection, progress)
-                continue
-            for document in run:
-                yield document, self.token_vectors(document) if is_shared else None
-                if progress:
-                    progress(document.token_count)
-
     def _by_span(self, document: Document, vectors: Any) -> dict[Span, float]:
         settings = self.settings
-        with limited_blas(self._model.options.threads):
+        with limited_blas(self.model.options.threads):
             if settings.singleton_model == "context":
                 evidence = Evidence(document, vectors, settings.evidence_words, settings.language)
                 examples = evidence.examples()
@@ -125,32 +101,29 @@ class SingletonDetector(Stage):
         return dict(zip(distinct_spans(document), values, strict=True))
 
     @cached_property
-    def _encode(self) -> token_vectors.TokenVectors:
+    def encode(self) -> token_vectors.TokenVectors:
+        if self.settings.singleton_model == "autoencoder":
+            return _without_vectors
         if embedder := self.description.embedder:
-            vectors = self._cached or contextual_vectors(self.description, self._model.options)
+            vectors = self._cached or contextual_vectors(self.description, self.model.options)
             return token_vectors.from_embedder(embedder, vectors, whole=self._cached is not None)
         return token_vectors.from_detector(self.detector)
 
     @cached_property
-    def detector(self) -> StoredModel:
-        """The one whose token vectors it was trained to read."""
-        place = self._token_model or self.settings.token_model
-        detector = find_model(token_model_of(self._model.folder, place), self._model.options)
-        if not self.projection_for(detector):
-            raise TfmdError(
-                f"{detector.folder}: is no longer the model that {self._model.folder} was trained "
-                "to read; restore it, or train the singleton model again"
-            )
-        return detector
-
-    @cached_property
     def _word_vectors(self) -> WordVectors:
-        return reopen_vectors(self.description.context_vectors, self._model.options)
+        return reopen_vectors(self.description.context_vectors, self.model.options)
 
     @cached_property
     def _compose(self) -> Compose:
-        limit_tensorflow(self._model.options.threads)
-        return load_composer(self._model.folder, self.projection.size)
+        limit_tensorflow(self.model.options.threads)
+        return load_composer(self.model.folder, self.projection.size)
+
+
+def _without_vectors(documents: Iterable[Document], _: object, progress: Progress) -> Iterator[Any]:
+    for document in documents:
+        yield document, None
+        if progress:
+            progress(document.token_count)
 
 
 @dataclass(frozen=True)
@@ -173,8 +146,7 @@ class DropSingletons(Stage):
             clusters = document.clusters
             if self.from_chains:
                 dropped = {m.span for m in document.mentions} - {m.span for m in kept}
-                remaining = ([span for span in c if span not in dropped] for c in clusters)
-                clusters = type(clusters)(filter(None, remaining))  # the input's stay marked
+                clusters = document.clusters_among({s for c in clusters for s in c} - dropped)
             yield replace(document, mentions=kept, clusters=clusters)
 
 
@@ -182,7 +154,9 @@ def find_singleton_model(named: Place | None, detector: StoredModel) -> StoredMo
     """The one that is named, else the detector's own, else a bundled one."""
     if not named and (own := own_singleton_model(detector)):
         return own
-    place = meant_by(named) if named else name_of(detector.folder) or meant_by(None)
+    place = (
+        expand_model_name(named) if named else name_of(detector.folder) or expand_model_name(None)
+    )
     found = find_model(place, detector.options, SINGLETONS)
     return for_language_of(detector, found.require(SINGLETONS))
 
@@ -194,13 +168,6 @@ def own_singleton_model(detector: StoredModel) -> StoredModel | None:
     return find_model(own, detector.options).require(SINGLETONS) if has_one else None
 
 
-def first_stage(model: StoredModel, *_: object) -> NoReturn:
-    raise TfmdError(
-        f"{model.folder}: is a singleton model, which finds no mentions; give it as "
-        "--singleton-model (in Python: singletons=)"
-    )
-
-
 def load_composer(folder: Path, size: int) -> Compose:
     from tfmd.nn.network import assign
     from tfmd.singletons.network import RecursiveAutoencoder
@@ -208,19 +175,3 @@ def load_composer(folder: Path, size: int) -> Compose:
     autoencoder, path = RecursiveAutoencoder(size, 0), folder / AUTOENCODER / WEIGHTS
     assign(autoencoder.named_weights(), read_arrays(path), path)
     return autoencoder.composer()
-
-
-def with_spans_checked(document: Document) -> Document:
-    if not isinstance(document, Document):
-        raise TfmdError(
-            f"{document!r:.40} has no mentions to score; give a Document, or find them too with "
-            "tfmd.load(singletons=True)"
-        )
-    count = document.token_count
-    for mention in document.mentions:
-        if not 0 <= mention.start <= mention.end < count:
-            raise TfmdError(
-                f"{document.doc_key}: the span {list(mention.span)} is not within its {count} "
-                "tokens; count from 0 over the whole document, and include the end"
-            )
-    return document

@@ -5,8 +5,8 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from tfmd.detection.settings import ALL_SPANS, GivenMentionSettings
 from tfmd.models.description import DownstreamDescription
-from tfmd.settings import EVALUATED, FREE, MODEL, POSITIVE, SHAPE, SHARE, SettingError
-from tfmd.tasks import SINGLETONS
+from tfmd.settings.tasks import SINGLETONS
+from tfmd.settings.typed import EVALUATED, FREE, MODEL, POSITIVE, SHAPE, SHARE, SettingError
 
 OWN_SINGLETONS = "singletons"
 """The folder within a detector's that holds a singleton model for it."""

@@ -8,37 +8,30 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tfmd.detection import token_vectors
 from tfmd.detection.given_mentions import given_mentions
 from tfmd.detection.train import checked_embedder
 from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.features.batching import ShuffledBatches
 from tfmd.features.projection import PROJECTION, Projection
+from tfmd.io.progress import progress_bar
 from tfmd.metrics.singletons import Decisions
 from tfmd.models.description import Description, DownstreamDescription
 from tfmd.models.folder import WEIGHTS, Arrays
 from tfmd.nn.run_folder import Trained, TrainingRun, prepare_folder
-from tfmd.progress import progress_bar
 from tfmd.runtime.contextual import contextual_vectors
 from tfmd.runtime.options import RunOptions
 from tfmd.runtime.stored import find_model, token_model_of
 from tfmd.runtime.word_vectors import identify_vectors, reopen_vectors
-from tfmd.singletons import token_vectors
+from tfmd.settings.tasks import MENTIONS
 from tfmd.singletons.evidence import Evidence
-from tfmd.singletons.features import (
-    Examples,
-    Words,
-    distinct_spans,
-    neighbourhood_examples,
-)
+from tfmd.singletons.features import Examples, Words, distinct_spans, neighbourhood_examples
 from tfmd.singletons.predict import AUTOENCODER, load_composer, probabilities
 from tfmd.singletons.settings import SingletonSettings
-from tfmd.tasks import MENTIONS
 
 log = logging.getLogger(__name__)
 
-_WHITENING = 0.5
-_SAMPLE_WORDS = 30_000  # enough to find token vectors' leading components
 Splits = list[list[Document]]
 """The training documents, and the dev documents if there are any."""
 
@@ -104,10 +97,7 @@ def _context_examples(description: Description, splits: Splits, folder: Path) ->
         detector = find_model(token_model_of(folder, settings.token_model), options)
         encode, size = token_vectors.from_detector(detector), detector.description.token_size
     if not _is_begun(folder):
-        worded = [document for document in splits[0] if document.token_count]
-        stride = 1 + sum(document.token_count for document in worded) // _SAMPLE_WORDS
-        sample = encode(worded[::stride], Projection.identity(size), None)
-        Projection.fit((v for _, v in sample), settings.vector_size, _WHITENING).write(folder)
+        token_vectors.fit_projection(encode, size, splits[0], settings.vector_size).write(folder)
     projection = Projection.read(folder)
     total = sum(document.token_count for split in splits for document in split)
     with progress_bar(desc="Encoding", total=total, unit=" words", delay=3) as bar:

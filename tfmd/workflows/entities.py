@@ -1,23 +1,19 @@
 """Gets documents ready to have their entities listed."""
 
-import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from tfmd.api import Detector, load
-from tfmd.detection.keep_types import KeepTypes
-from tfmd.document import Document
-from tfmd.entities import Entity
-from tfmd.errors import TfmdError, suggest
-from tfmd.formats.entities import has_own_chains
+from tfmd.detection.keep_types import KeepTypes, note_absent_types, parse_types
+from tfmd.document import Document, Entity
+from tfmd.errors import TfmdError
 from tfmd.models.description import Description
+from tfmd.pipeline.detector import Detector
+from tfmd.pipeline.loading import load
 from tfmd.runtime.stored import Place
-from tfmd.settings import CommonSettings
-
-log = logging.getLogger(__name__)
+from tfmd.settings.typed import CommonSettings
 
 
 @dataclass
@@ -34,8 +30,7 @@ class EntityListing:
     def __post_init__(self) -> None:
         if self.fewest_mentions < 1:
             raise TfmdError(f"--min-mentions cannot be {self.fewest_mentions}; make it 1 or more")
-        if self.types is not None and not self._types:
-            raise TfmdError("--types names no type; write it as --types person,place")
+        self._types = set() if self.types is None else set(parse_types(self.types))
 
     def process(
         self, documents: Iterable[Document], progress: Callable[[int], object]
@@ -59,12 +54,11 @@ class EntityListing:
         return self._detector.description if self.model else Description(CommonSettings())
 
     def finish(self) -> None:
-        for name in sorted(self._types - self._seen):
-            log.warning("no mention has the type '%s'; %s", name, suggest(name, self._seen))
+        note_absent_types(self._types, self._seen)
 
     def _keeps_chains(self, document: Document) -> bool:
         is_asked = self.model or self.linker
-        return not is_asked and bool(document.chains) and has_own_chains(document)
+        return not is_asked and bool(document.chains) and document.has_own_chains
 
     def _with_kinds(self, document: Document) -> Document:
         if all(mention.kind for mention in document.mentions):
@@ -72,19 +66,14 @@ class EntityListing:
         return replace(self._of_given(document), clusters=document.clusters)
 
     @cached_property
-    def _types(self) -> set[str]:
-        return set(filter(None, map(str.strip, (self.types or "").split(","))))
-
-    @cached_property
     def _of_given(self) -> Detector:
-        linker = load(chains=True, given_mentions=True)
-        linker.checks_language = False
-        return linker
+        return load(chains=True, given_mentions=True, checks_language=False)
 
     @cached_property
     def _detector(self) -> Detector:
-        detector = load(self.model, chains=self.linker or True, **self.loading)
-        detector.checks_language = False
+        detector = load(
+            self.model, chains=self.linker or True, checks_language=False, **self.loading
+        )
         labels = detector.description.labels
         if self._types and not self._seen:
             KeepTypes.among(sorted(self._types), labels, self.model or "the default model")

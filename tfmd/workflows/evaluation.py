@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from tfmd.config import Experiment, experiment_from
 from tfmd.corpora.reading import read_corpus
-from tfmd.errors import TfmdError, refuse
+from tfmd.errors import TfmdError, refuse_options
 from tfmd.metrics.evaluation import Evaluation, Request
-from tfmd.runtime.language_notice import watched
+from tfmd.runtime.language_notice import with_language_check
 from tfmd.runtime.options import RunOptions
 from tfmd.runtime.stored import StoredModel, find_model
-from tfmd.settings import EVALUATED, FREE, LEARNT, ON_REQUEST, SHAPE, settings_of
-from tfmd.tasks import TASKS, task_module
+from tfmd.settings.experiments import Experiment, experiment_from
+from tfmd.settings.tasks import TASKS, task_module
+from tfmd.settings.typed import EVALUATED, FREE, LEARNT, ON_REQUEST, SHAPE, settings_of
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ def evaluate(
     """`model` takes the place of the experiment's own, and `reading` is for `read_documents`."""
     task = experiment.settings.task
     scorer = task_module(task, "evaluate")
-    refuse(request, scorer.UNUSED_OPTIONS, f"to a {TASKS[task].model_noun}")
+    refuse_options(request, TASKS[task].unused_options, f"to a {TASKS[task].model_noun}")
     name = model.name if model else experiment.name
     model = (model or find_model(experiment)).require(task)
     settings = _settings_for(model, experiment)
@@ -43,7 +43,7 @@ def evaluate(
     path = request.data or getattr(settings, split)
     how = {"encoding": request.encoding, "strict": request.strict, "language": settings.language}
     corpus = read_corpus(path, split, **how | dict(reading or {}))
-    list(watched(corpus.documents, model.description, str(corpus.path)))
+    list(with_language_check(corpus.documents, model.description, str(corpus.path)))
     model = replace(model, options=RunOptions.of(settings))
     evaluation: Evaluation = scorer.evaluate(model, settings, corpus, request)
     embeddings, trained_on = model.description.embeddings, model.description.trained_on

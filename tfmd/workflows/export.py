@@ -3,21 +3,21 @@
 from dataclasses import replace
 from pathlib import Path
 
-from tfmd.coreference.light.export import write_linker
-from tfmd.coreference.light.predict import LightLinker, find_linker
-from tfmd.coreference.light.settings import OWN_LINKER
 from tfmd.corpora.reading import Corpus
 from tfmd.detection.calibrate import calibrate
 from tfmd.errors import TfmdError
+from tfmd.io.storage import atomic_folder
+from tfmd.linker.export import write_linker
+from tfmd.linker.predict import Linker, find_linker
+from tfmd.linker.settings import OWN_LINKER
 from tfmd.models.export import EXPORT, write_export
 from tfmd.runtime.scoring import load_network, open_runner
 from tfmd.runtime.stored import StoredModel
-from tfmd.settings import check_settings
+from tfmd.settings.tasks import CHAINS, MENTIONS
+from tfmd.settings.typed import check_settings
 from tfmd.singletons.export import write_singleton_model
 from tfmd.singletons.predict import SingletonDetector, own_singleton_model
 from tfmd.singletons.settings import OWN_SINGLETONS
-from tfmd.storage import atomic_folder
-from tfmd.tasks import CHAINS, MENTIONS
 
 
 def export(
@@ -44,7 +44,7 @@ def export(
         settings = model.description.settings.as_dict() | {"max_sentence_tokens": window}
         model = model.with_settings(check_settings(settings))
     require_free(folder, model.folder)
-    from tfmd.nn.export import write_litert, write_saved_model
+    from tfmd.nn.conversion.export import write_litert, write_saved_model
 
     network = load_network(model)
     with atomic_folder(folder, keep_earlier=True) as staged:
@@ -71,7 +71,7 @@ def _write_own_models(model: StoredModel, exported: StoredModel, quantized: bool
     identity = replace(exported.identity, name=model.identity.name)
     if has_linker:
         linker = find_linker(None, model)
-        _ = LightLinker(linker).detector
+        _ = Linker(linker).detector
         write_linker(linker, exported.folder / OWN_LINKER, quantized, identity)
     if own:
         _ = SingletonDetector(own).detector

@@ -12,9 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tfmd.document import Document
-from tfmd.errors import TfmdError, suggest
+from tfmd.errors import TfmdError
 from tfmd.formats import make_reader
-from tfmd.formats.bursts import in_bursts
 from tfmd.formats.catalogue import WRITERS, output_format
 from tfmd.formats.detect import BY_ENDING
 from tfmd.formats.folders import InputFile, find_inputs
@@ -23,7 +22,8 @@ from tfmd.formats.opening import is_pipe
 from tfmd.formats.output import Output, is_folder
 from tfmd.formats.reading import Reader
 from tfmd.formats.source import ending_of
-from tfmd.progress import progress_bar
+from tfmd.io.pauses import split_at_pauses
+from tfmd.io.progress import progress_bar
 
 if TYPE_CHECKING:
     from tfmd.models.description import Description
@@ -42,29 +42,6 @@ def unchanged(documents: Iterable[Document], done: Callable[[int], object]) -> I
     for document in documents:
         done(document.token_count)
         yield document
-
-
-def keeping_types(process: Process, types: str | None) -> Process:
-    """Keep those of the input's own mentions that have one of these labels."""
-    if types is None:
-        return process
-    from tfmd.detection.keep_types import KeepTypes
-
-    wanted = frozenset(filter(None, map(str.strip, types.split(","))))
-    if not wanted:
-        raise TfmdError("--types names no type; write it as --types person,place")
-    seen: set[str] = set()
-    reported: set[str] = set()
-
-    def run(documents: Iterable[Document], done: Callable[[int], object]) -> Iterator[Document]:
-        for document in process(documents, done):
-            seen.update(document.labels)
-            yield from KeepTypes(wanted, from_chains=True).pipe([document])
-        for name in sorted(wanted - seen - reported):
-            reported.add(name)
-            log.warning("no mention has the type '%s'; %s", name, suggest(name, seen))
-
-    return run
 
 
 def chosen_format(
@@ -124,20 +101,24 @@ class FileRun:
 
     def read_for(self, model: "Description", language: str | None = None) -> None:
         """Split text as the model's language or `language` needs, and check each file's."""
-        from tfmd.runtime.language_notice import watched  # converting needs no model's code
+        from tfmd.runtime.language_notice import (
+            with_language_check,  # converting needs no model's code
+        )
 
         if not language:
             choices = replace(self.reader.choices, language=model.settings.language)
             self.reader = replace(self.reader, choices=choices)
         read = self.read
-        self.read = lambda file: watched(read(file), model, _title(file, "text"))
+        self.read = lambda file: with_language_check(read(file), model, _title(file, "text"))
 
-    def write(self, process: Process = unchanged, **writing: Any) -> None:
+    def write(self, process: Process = unchanged, types: str | None = None, **writing: Any) -> None:
+        """With `types`, only the mentions with those labels are written."""
+        found = self._run(process) if types is None else _of_types(self._run(process), types)
         output = Output(self.format, self.protected, self.force, **writing)
         owners = {path: file for file, path in self.paths.items()}
-        for path, found in groupby(self._run(process), key=lambda pair: self.paths[pair[0]]):
+        for path, pairs in groupby(found, key=lambda pair: self.paths[pair[0]]):
             with suppress(_Unfinished):
-                output.write(self._whole(found, owners[path] if self._is_one_each else None), path)
+                output.write(self._whole(pairs, owners[path] if self._is_one_each else None), path)
         others = {self.paths[file] for file in set(self.inputs) - set(self.empty)}
         for path in sorted({self.paths[file] for file in self.empty}):
             if path not in others or is_folder(path):
@@ -178,17 +159,17 @@ class FileRun:
         words, on_terminal = 0, sys.stdout.isatty()
         with progress_bar(desc="Reading", unit=" words", delay=3, leave=False) as bar:
 
-            def documents(burst: Iterable[tuple[InputFile, Document]]) -> Iterator[Document]:
+            def documents(run: Iterable[tuple[InputFile, Document]]) -> Iterator[Document]:
                 nonlocal words
-                for file, document in burst:
+                for file, document in run:
                     origins.append(file)
                     words += (count := document.token_count)
                     bar.total = words if count > _LONG_DOCUMENT else None  # more may follow
                     bar.set_description(f"File {numbers[file]}/{len(self.inputs)}", refresh=False)
                     yield document
 
-            for burst in in_bursts(pairs) if may_wait else [pairs]:
-                for document in process(documents(burst), bar.update):
+            for run in split_at_pauses(pairs) if may_wait else [pairs]:
+                for document in process(documents(run), bar.update):
                     if on_terminal:  # the result may be printed on the bar's line
                         bar.clear()
                     yield origins.popleft(), document
@@ -216,6 +197,18 @@ class FileRun:
 
 class _Unfinished(Exception):
     """An input broke off, so its output file is given up."""
+
+
+def _of_types(
+    found: Iterable[tuple[InputFile, Document]], types: str
+) -> Iterator[tuple[InputFile, Document]]:
+    from tfmd.detection.keep_types import KeepTypes, note_absent_types, parse_types
+
+    keeping, seen = KeepTypes(frozenset(parse_types(types)), from_chains=True), set[str]()
+    for file, document in found:
+        seen |= document.labels
+        yield file, next(keeping.pipe([document]))
+    note_absent_types(keeping.types, seen)
 
 
 def _title(file: InputFile, of_stream: str = "stdin") -> str:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from tfmd.document import Document
 from tfmd.errors import TfmdError
-from tfmd.formats.entities import has_own_chains
 from tfmd.metrics.mentions import Pair
 from tfmd.metrics.pairing import common_pairs, pair_documents
 from tfmd.metrics.singletons import require_probabilities
@@ -71,7 +70,7 @@ def _with_own_chains(predicted: list[Document], gold: list[Document], path: str)
     passed_on = [document.has_input_clusters for document in predicted]
     unmarked = [d for d in predicted if d.clusters and not d.has_input_clusters]
     has_rivals = any(d.extra.get("predicted_clusters") is not None for d in unmarked)
-    is_doubtful = not all(map(has_own_chains, unmarked))
+    is_doubtful = not all(document.has_own_chains for document in unmarked)
     if (has_rivals or is_doubtful) and _are_golds(unmarked, gold):
         if has_rivals:
             raise TfmdError(

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from tfmd.corpora import archives, glove
 from tfmd.corpora.bert_files import find_bert
-from tfmd.corpora.choices import DATA, Choices, read_choices, write_choices
+from tfmd.corpora.choices import DATA, EmbeddingChoices, read_choices, write_choices
 from tfmd.corpora.licensed import read_arrau, read_ontonotes
 from tfmd.corpora.open_corpora import RELEASES, SPLITS, Release
 from tfmd.corpora.provenance import prepared_corpus, split_path, write_corpus
 from tfmd.corpora.sample import SAMPLE_NAME, read_sample
 from tfmd.errors import TfmdError
 from tfmd.formats import read_documents
+from tfmd.io.storage import atomic_write
 from tfmd.models.identities import (
     ELMO_HANDLE,
     STAND_IN_BERT,
@@ -23,7 +24,6 @@ from tfmd.models.identities import (
 )
 from tfmd.runtime.embedders import best_available, identify
 from tfmd.runtime.word_vectors import describe_vectors
-from tfmd.storage import atomic_write
 
 log = logging.getLogger(__name__)
 
@@ -104,7 +104,7 @@ def _fill_role(folder: Path, real: str, open_folder: Path) -> None:
 
 def choose_embeddings(
     elmo: str | None = None, bert: str | None = None, word_vectors: str | None = None
-) -> Choices:
+) -> EmbeddingChoices:
     """What is named must work. Otherwise the real thing is tried, then its stand-in."""
     choices = read_choices()
     choices = replace(choices, embedder=_choose_embedder(choices.embedder, elmo, bert))

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tfmd.config import Experiment, block_names, load_experiment
 from tfmd.corpora.reading import read_corpus, read_dev
 from tfmd.models.folder import DESCRIPTION, read_description
 from tfmd.nn.run_folder import Trained, TrainingRun, is_finished
-from tfmd.tasks import task_module
+from tfmd.settings.experiments import Experiment, block_names, load_experiment
+from tfmd.settings.tasks import task_module
 
 log = logging.getLogger(__name__)
 

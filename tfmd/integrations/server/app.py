@@ -10,8 +10,10 @@ from pydantic import BaseModel
 
 from tfmd import __version__
 from tfmd.errors import TfmdError
-from tfmd.integrations.server import inception_routes, labelstudio_routes, mentions_routes
+from tfmd.integrations.server import mentions_routes
 from tfmd.integrations.server.guard import HEALTH, Guard
+from tfmd.integrations.server.inception import routes as inception_routes
+from tfmd.integrations.server.labelstudio import routes as labelstudio_routes
 from tfmd.integrations.server.refusals import Refusal, malformed, response_to
 from tfmd.integrations.server.service import Service
 from tfmd.integrations.server.settings import ServerSettings

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from threading import Condition, Thread
 
-from tfmd.api import Input
 from tfmd.document import Document
 from tfmd.errors import LimitError
 from tfmd.integrations.server.refusals import overloaded
+from tfmd.pipeline.detector import Input
 
 MAX_TEXTS = 50_000
 WAITING_REQUESTS = 4

@@ -11,7 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 
 from tfmd.document import Document
-from tfmd.formats import html, jsonlines
+from tfmd.formats import jsonlines
+from tfmd.formats.page import html
 from tfmd.formats.sink import Sink
 from tfmd.integrations.server.service import Service
 from tfmd.integrations.server.settings import Options

@@ -1,25 +1,27 @@
 """One open model, from which each set of options gets its pipeline."""
 
-import copy
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
-from threading import Lock
+from threading import Lock, Semaphore
 from typing import Any
 
-from tfmd.api import Detector, Input, load
 from tfmd.detection.decoding import Selection
 from tfmd.detection.keep_types import KeepTypes
+from tfmd.detection.predict import MentionFinder
 from tfmd.document import Document
 from tfmd.errors import TfmdError
-from tfmd.integrations.server import sharing
 from tfmd.integrations.server.batcher import characters_of
 from tfmd.integrations.server.settings import ModelSettings, Options
 from tfmd.integrations.server.type_names import TypeNames
+from tfmd.io.storage import value_digest
+from tfmd.pipeline.detector import Detector, Input
+from tfmd.pipeline.loading import load
+from tfmd.runtime.scoring import Runner
 from tfmd.singletons.predict import DropSingletons
-from tfmd.storage import value_digest
-from tfmd.tasks import MENTIONS
 
 _KEPT_PIPELINES = 32
+_CHARACTERS_PER_BATCH_WORD, _LEAST_BATCH_WORDS = 20, 64
 _OF_OPTIONS = (DropSingletons, KeepTypes)
 _FREE_TO_CHANGE = {"mode": None, "ratio": None, "threshold": None, "lines": False}
 
@@ -42,28 +44,23 @@ class ServedModel:
         """It changes with the suggestions, so that Label Studio asks for them again."""
 
     def find(self, options: Options, texts: Sequence[Input]) -> list[Document]:
-        detector = self._pipeline(options)
-        sharing.fit_batches(detector.stages[0], sum(map(characters_of, texts)))
-        return list(detector.pipe(texts))
+        return list(self._pipeline(options, sum(map(characters_of, texts))).pipe(texts))
 
-    def _pipeline(self, options: Options) -> Detector:
+    def _pipeline(self, options: Options, characters: int = 0) -> Detector:
         with self._lock:
-            detector = copy.copy(self._loaded(options.model_copy(update=_FREE_TO_CHANGE)))
-        detector.stages = [sharing.twin(detector.stages[0]), *detector.stages[1:]]
-        detector.lines = options.lines
+            first, *later = self._loaded(options.model_copy(update=_FREE_TO_CHANGE))
         chosen = options.mode, options.ratio, options.threshold
-        if chosen == (None, None, None):
-            return detector
-        settings = detector.description.settings
-        if settings.task != MENTIONS:
+        if chosen != (None, None, None) and not isinstance(first, MentionFinder):
             raise TfmdError(
                 "the model is a resolver, which selects its mentions as it was trained to; leave "
                 "out the mode, ratio and threshold"
             )
-        detector.selection = Selection.choose(settings, *chosen)
-        return detector
+        selection = Selection.choose(first.model.description.settings, *chosen)
+        if isinstance(first, MentionFinder):
+            first = MentionFinder(first.model, selection, _fitted_runner(first, characters))
+        return Detector([first, *later], selection, options.lines)
 
-    def _load(self, options: Options) -> Detector:
+    def _load(self, options: Options) -> list[Any]:
         """`load` knows which stages the options take. Those with weights are kept only once."""
         named = self.settings
         flags = options.singletons or options.drop_singletons is not None
@@ -77,12 +74,32 @@ class ServedModel:
             types=options.types,
             chains=options.chains and (named.linker or True),
         )
-        if not self._with_weights:
-            sharing.take_turns(detector.stages[0])
-        detector.stages = [
-            stage
-            if isinstance(stage, _OF_OPTIONS)
-            else self._with_weights.setdefault(type(stage), stage)
-            for stage in detector.stages
-        ]
-        return detector
+        first, *later = detector.stages
+        if isinstance(first, MentionFinder):
+            score = _TakingTurns(first.runner.score, first.runner.pace.batches_at_once)
+            first = MentionFinder(first.model, first.selection, replace(first.runner, score=score))
+        kept = self._with_weights.setdefault
+        return [s if isinstance(s, _OF_OPTIONS) else kept(type(s), s) for s in (first, *later)]
+
+
+def _fitted_runner(finder: MentionFinder, characters: int) -> Runner:
+    """A few sentences differ so in length that batches of the usual size are a fifth padding."""
+    runner, words = finder.runner, max(_LEAST_BATCH_WORDS, characters // _CHARACTERS_PER_BATCH_WORD)
+    if finder.model.runtime != "litert" or words >= runner.pace.batch_words:
+        return runner
+    return replace(runner, pace=replace(runner.pace, batch_words=words))
+
+
+class _TakingTurns:
+    """Several pipes at once then use no more threads and interpreters than one does."""
+
+    def __init__(self, score: Any, at_once: int) -> None:
+        self._score, self._turn = score, Semaphore(at_once)
+
+    def __call__(self, inputs: Any) -> Any:
+        with self._turn:
+            return self._score(inputs)
+
+    def outputs(self, inputs: Any) -> Any:
+        with self._turn:
+            return self._score.outputs(inputs)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from functools import lru_cache, partial
 
-from tfmd.api import Input
 from tfmd.document import Document
 from tfmd.integrations.server.batcher import Batcher
-from tfmd.integrations.server.learner import Learner
+from tfmd.integrations.server.learning.learner import Learner
 from tfmd.integrations.server.served_model import ServedModel
 from tfmd.integrations.server.settings import Options, ServerSettings
 from tfmd.integrations.server.type_names import Labels
+from tfmd.pipeline.detector import Input
 
 log = logging.getLogger(__name__)
 

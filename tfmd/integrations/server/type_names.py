@@ -6,7 +6,7 @@ from typing import Self
 
 from tfmd.document import Document
 from tfmd.errors import TfmdError, suggest
-from tfmd.formats.standoff import NO_LABEL
+from tfmd.formats.tools.standoff import NO_LABEL
 
 OTHERS = "*"
 Labels = dict[str | None, str]
@@ -70,6 +70,5 @@ def parse_renames(arguments: Iterable[str]) -> dict[str, str]:
 def relabelled(document: Document, labels: Labels) -> Document:
     """Mentions of other types are left out, also from their chains."""
     kept = [replace(m, label=labels[m.label]) for m in document.mentions if m.label in labels]
-    spans = {mention.span for mention in kept}
-    clusters = ([span for span in cluster if span in spans] for cluster in document.clusters)
-    return replace(document, mentions=kept, clusters=list(filter(None, clusters)))
+    clusters = document.clusters_among({mention.span for mention in kept})
+    return replace(document, mentions=kept, clusters=clusters)

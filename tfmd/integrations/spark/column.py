@@ -4,10 +4,9 @@ import inspect
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from tfmd.api import load
-from tfmd.errors import TfmdError, brief, first_line, suggest
-from tfmd.integrations.extras import require_extra
+from tfmd.errors import TfmdError, brief, first_line, needing_extra, suggest
 from tfmd.integrations.spark.shipping import Recipe
+from tfmd.pipeline.loading import load
 
 if TYPE_CHECKING:
     from pyspark.sql import Column, DataFrame
@@ -26,8 +25,10 @@ def with_mentions(
     - `options` are those of `tfmd.load`. A model's folder is sent to the workers, and `threads`
       is by default the task's number of cores.
     """
-    require_extra("spark", "tfmd.spark")
-    from pyspark.sql import functions
+    with needing_extra("spark", "tfmd.spark"):
+        import pandas  # noqa: F401
+        import pyarrow  # noqa: F401
+        from pyspark.sql import functions
 
     texts = _texts(frame, column)
     error_column = _require_free(frame, output)

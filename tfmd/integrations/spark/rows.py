@@ -5,11 +5,9 @@ from typing import Any
 
 import pyarrow
 
-from tfmd.api import Detector, Input
 from tfmd.document import Document
 from tfmd.errors import TfmdError
-from tfmd.formats.entities import entity_numbers
-from tfmd.formats.sink import Sink
+from tfmd.pipeline.detector import Detector, Input
 
 _INTEGER, _FLOAT, _STRING = pyarrow.int32(), pyarrow.float64(), pyarrow.string()
 _OF_A_MENTION = {
@@ -84,7 +82,7 @@ def _found(detector: Detector, texts: list[Input]) -> list[Document | TfmdError]
 def _result(outcome: Document | TfmdError | None) -> Result:
     if not isinstance(outcome, Document):
         return {"mentions": None, "error": outcome and str(outcome)}
-    entities = entity_numbers(outcome, Sink.nowhere()) if outcome.clusters else {}
+    entities = outcome.entity_numbers() if outcome.clusters else {}
     mentions = [
         {name: getattr(mention, name) for name in _OF_A_MENTION}
         | {"entity": entities.get(mention.span)}

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from tfmd.errors import TfmdError
+from tfmd.io.storage import value_digest
 from tfmd.models.folder import CHECKPOINT
 from tfmd.models.names import BUNDLED_MODELS
-from tfmd.runtime.stored import meant_by
-from tfmd.storage import value_digest
+from tfmd.runtime.stored import expand_model_name
 
 _NAMING_MODELS = ("model", "singletons", "chains")
 _OF_TRAINING = (CHECKPOINT, "tensorboard")
@@ -69,12 +69,14 @@ class Recipe:
 
     @classmethod
     def of(cls, options: dict[str, Any]) -> Self:
-        packed = options | {"model": meant_by(options.get("model"))}  # the driver's default
+        packed = options | {
+            "model": expand_model_name(options.get("model"))
+        }  # the driver's default
         for name in _NAMING_MODELS:
             place = packed.get(name)
             if not isinstance(place, str | os.PathLike) or not place:
                 continue
-            folder = Path(place := meant_by(place)).expanduser()
+            folder = Path(place := expand_model_name(place)).expanduser()
             if place not in BUNDLED_MODELS and folder.is_dir():
                 packed[name] = Parcel.of(folder.resolve())
         return cls(packed)

@@ -7,9 +7,10 @@ from typing import Any
 
 from pyspark import SparkFiles, TaskContext
 
-from tfmd.api import Detector, load
 from tfmd.integrations.spark import rows
 from tfmd.integrations.spark.shipping import Recipe
+from tfmd.pipeline.detector import Detector
+from tfmd.pipeline.loading import load
 from tfmd.runtime.threads import limited_blas
 
 _KEPT_MODELS = 2

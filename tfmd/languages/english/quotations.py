@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tfmd.document import Document
+from tfmd.languages.tokenised import TokenisedText
 
 _OPENING = {"“": '"', "``": '"', "«": '"', "‘": "'", "`": "'"}
 _CLOSING = {"”": '"', "''": '"', "»": '"', "’": "'"}
@@ -28,7 +28,7 @@ class Quotation:
     turn: int
 
 
-def find_quotations(document: Document) -> list[Quotation]:
+def find_quotations(document: TokenisedText) -> list[Quotation]:
     tokens, firsts, stops = document.tokens, [], []
     for first, sentence in zip(document.sentence_starts, document.sentences, strict=True):
         firsts += [first] * len(sentence)
@@ -55,7 +55,7 @@ def find_quotations(document: Document) -> list[Quotation]:
 
 
 def _between_marks(
-    document: Document, tokens: list[str], firsts: list[int]
+    document: TokenisedText, tokens: list[str], firsts: list[int]
 ) -> Iterator[tuple[int, int]]:
     """Only the outermost. A speech of several paragraphs opens each, and closes the last."""
     start, kind = -1, ""
@@ -77,7 +77,7 @@ def _between_marks(
 
 
 def _opens(
-    document: Document, tokens: list[str], place: int, is_first: bool, is_open: bool
+    document: TokenisedText, tokens: list[str], place: int, is_first: bool, is_open: bool
 ) -> bool:
     token = tokens[place]
     if token not in _STRAIGHT:

@@ -14,7 +14,7 @@ import sentencex
 
 from tfmd.languages.english.weights import LONGEST_WORD, is_common, log_odds, shape
 from tfmd.languages.patterns import EMOTICON
-from tfmd.offsets import CharacterSpan
+from tfmd.languages.tokenised import CharacterSpan
 
 _WIDE_STOPS = "。！？।؟"
 _MARK = re.compile(rf"[.!?…{_WIDE_STOPS}]++|{EMOTICON}|[-=_*~]{{5,}}+")
@@ -152,7 +152,7 @@ class _Surroundings(NamedTuple):
         if not word or coming in ("", ",", ";", ":", "?", "!"):
             return False
         if coming.islower() and (tail or (self.sign in "!?" and word[0].isupper())):
-            return False  # "Why?" she asked. We watched Jeopardy! with them.
+            return False  # "Why?" she asked. We with_language_check Jeopardy! with them.
         if tail[:1].isdigit() and coming[:1].isupper():  # a footnote, but not No.5 Downing Street
             return self.kind == "dotted" or word.islower() or not self.is_listed()
         if tail:

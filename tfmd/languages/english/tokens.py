@@ -10,7 +10,7 @@ from functools import cache
 from tfmd.languages import patterns
 from tfmd.languages.markup import APOSTROPHE, BROKEN_WORD
 from tfmd.languages.patterns import LETTER, LETTERS
-from tfmd.offsets import CharacterSpan
+from tfmd.languages.tokenised import CharacterSpan
 
 _END = rf"(?!{LETTER})"
 _CLITIC = rf"{APOSTROPHE}(?i:s|re|ve|ll|d|m){_END}"

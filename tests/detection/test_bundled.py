@@ -1,0 +1,110 @@
+"""The bundled model, on the inputs that break other tools."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import FIXTURES
+
+import tfmd as package
+from tfmd.formats import read_documents
+from tfmd.metrics.mentions import count_mentions
+from tfmd.models.names import BUNDLED_MODELS
+
+
+@pytest.fixture(scope="module", params=BUNDLED_MODELS)
+def detector(request):
+    return package.load(request.param)
+
+
+def test_it_finds_nested_mentions_and_their_types(detector):
+    found = detector("Ada sold her bicycle.").mentions
+    assert [(m.text, m.start_char, m.end_char, m.label) for m in found] == [
+        ("Ada", 0, 3, "person"),
+        ("her", 9, 12, "person"),
+        ("her bicycle", 9, 20, "object"),
+    ]
+
+
+def test_the_models_leave_5_of_the_packages_70_megabytes_free():
+    folders = [folder for model in BUNDLED_MODELS.values() for folder in model.folders.values()]
+    assert 40e6 < sum(path.stat().st_size for f in folders for path in f.iterdir()) < 63e6
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted", "label"),
+    [
+        ("The US will not help us.", "The US", "place"),
+        ("The US will not help us.", "us", "person"),
+        ("Will said that he will come.", "Will", "person"),
+        ("Uma opened the door.", "Uma", "person"),
+        ("Shares in Apple fell on Monday.", "Apple", "organization"),
+        ("We with_language_check Gone with the Wind last night.", "Gone with the Wind", "abstract"),
+        ("the mayor of leeds opened it", "the mayor of leeds", "person"),
+        ("THE MAYOR OF LEEDS OPENED IT", "THE MAYOR OF LEEDS", "person"),
+    ],
+)
+def test_english_2_sees_case_and_does_without_it(text, wanted, label):
+    assert (wanted, label) in [(m.text, m.label) for m in package.load("english-2")(text).mentions]
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted", "start"),
+    [
+        ("🦊 Mira fed the fox.", "the fox", 11),
+        ("Ola ran.\r\nShe fell.", "She", 10),
+        ("Ida left.\n\n\nShe came back.", "She", 12),
+        ("We met Ana  Ruiz there.", "Ana  Ruiz", 7),
+        ("She saw the old\n  mill today.", "the old\n  mill", 8),
+        ("the cat and " * 300 + "the heron", "the heron", 3600),
+        ("x" * 5000 + " fed the heron.", "the heron", 5005),
+    ],
+    ids=range(7),
+)
+def test_awkward_text(detector, text, wanted, start):
+    found = [(m.text, m.start_char) for m in detector(text).mentions]
+    assert found.count((wanted, start)) == 1
+
+
+def test_words_without_wordpieces_keep_their_place(detector):
+    tokens = ["The", "\u200b", "baker", "\u00ad", "saw", " ", "Lena", "\ufffd"]
+    assert (6, 6) in [mention.span for mention in detector([tokens]).mentions]
+
+
+def test_a_document_gets_the_same_mentions_among_others(detector):
+    texts = ["The miller greeted his niece.", "", "A fox ran to the old mill, and she saw it."] * 3
+    for text, among in zip(texts, detector.pipe(texts), strict=True):
+        alone = detector(text).mentions
+        assert [(m.span, m.label) for m in among.mentions] == [(m.span, m.label) for m in alone]
+        assert [m.score for m in among.mentions] == pytest.approx(
+            [m.score for m in alone], abs=1e-3
+        )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_any_encoding_gives_the_clean_files_mentions(tfmd, detector, encoding):
+    text = "“Go,” said Zoë. It’s hers."
+    Path("a.txt").write_bytes(text.encode(encoding))
+    flags = ["--encoding", encoding] * (encoding == "cp1252")
+    assert (
+        tfmd(
+            "predict", "a.txt", "--model", detector.stages[0].model.name, "-o", "found", *flags
+        ).status
+        == 0
+    )
+    assert read_documents("found")[0].mentions == detector(text).mentions != []
+
+
+def test_it_finds_most_of_a_real_documents_mentions(detector, shared):
+    gold = read_documents(shared / "samples" / "webanno.tsv")
+    assert count_mentions(zip(gold, detector.pipe(gold), strict=True)).f1 > 0.75
+
+
+def test_english_1_still_gives_its_mentions_and_probabilities():
+    story = "Ada Byrne sold her bicycle on Friday. She missed it."
+    found = package.load("english-1", singletons=True)(story).mentions
+    wanted = json.loads((FIXTURES / "english_1_mentions.json").read_text())
+    assert [[m.text, m.label] for m in found] == [row[:2] for row in wanted]
+    numbers = np.array([[m.score, m.singleton_probability] for m in found])
+    assert numbers == pytest.approx(np.array([row[2:] for row in wanted]), abs=0.02)

@@ -1,1 +1,0 @@
-"""Linking mentions into chains (Lee, He and Zettlemoyer 2018)."""

@@ -1,1 +1,0 @@
-"""The light linker: heads, kinds and chains from a detector's token vectors."""

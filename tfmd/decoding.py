@@ -1,5 +1,0 @@
-"""Released imports; see `tfmd.detection.decoding`."""
-
-from tfmd.detection.decoding import Candidates, Selection, mention_logits, select
-
-__all__ = ["Candidates", "Selection", "mention_logits", "select"]

@@ -1,0 +1,117 @@
+"""Runs a teacher over text, and stores its likely spans."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from itertools import accumulate
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfmd.detection.candidates import score_rows
+from tfmd.detection.decoding import mention_logits
+from tfmd.detection.distillation.label_folder import LabelFolder, Teacher, TeacherSpans
+from tfmd.document import Document
+from tfmd.features.batching import cut_into_parts, in_groups
+from tfmd.features.inputs import Batch, ContextualVectors
+from tfmd.features.rows import Row
+from tfmd.features.visible import VisibleTokens
+from tfmd.io.progress import progress_bar
+from tfmd.runtime.contextual import VectorsFor, contextual_vectors
+from tfmd.runtime.scoring import Runner, open_runner
+from tfmd.runtime.stored import StoredModel
+from tfmd.settings.tasks import MENTIONS
+
+log = logging.getLogger(__name__)
+
+_SHARD_WORDS = 50_000  # the most work that a killed run loses
+_GROUP_WORDS = 15_000  # their embeddings are held at once
+_LEAST_PROBABILITY = 0.01
+_LEAST_LABEL_PROBABILITY = 0.03  # a less likely label's share goes to the span's other labels
+
+
+def describe_teacher(model: StoredModel) -> Teacher:
+    described = model.require(MENTIONS).description
+    name = f"{model.name} ({described.corpus}; {described.embeddings})"
+    return Teacher(name, model.identity.digest, described.labels, described.settings.max_span_width)
+
+
+class Labeller:
+    def __init__(self, model: StoredModel, folder: Path) -> None:
+        self._model = model
+        self.labels = LabelFolder.for_teacher(folder, describe_teacher(model))
+
+    def add(self, documents: Iterable[Document]) -> int:
+        """Label the documents that the folder lacks, and return how many words they have."""
+        words, missing = 0, (d for d in documents if not self.labels.holds(d))
+        with progress_bar(desc="Labelling", unit=" words", delay=1) as bar:
+            for shard in in_groups(missing, _SHARD_WORDS):
+                self.labels.add(list(zip(shard, self._label(shard), strict=True)))
+                bar.update(done := sum(document.token_count for document in shard))
+                words += done
+        return words
+
+    @cached_property
+    def _runner(self) -> Runner:
+        return open_runner(self._model, _without_storing(self._model))
+
+    def _label(self, documents: list[Document]) -> Iterator[TeacherSpans]:
+        cut = list(map(cut_into_parts, documents))
+        groups = in_groups((part for parts in cut for part in parts), _GROUP_WORDS)
+        found = (taught for group in groups for taught in self._label_group(group))
+        for parts in cut:
+            offsets = list(accumulate((part.token_count for part in parts[:-1]), initial=0))
+            yield np.concatenate([next(found) + [offset, offset, 0, 0] for offset in offsets])
+
+    def _label_group(self, documents: list[Document]) -> Iterator[TeacherSpans]:
+        visible = list(map(VisibleTokens, documents))
+        scored = score_rows(self._runner, documents, visible, self._score)
+        for tokens, rows in zip(visible, scored, strict=True):
+            taught = np.concatenate([np.zeros((0, 4), np.int64), *rows])
+            taught[:, :2] = tokens.places[taught[:, :2]]
+            yield taught[np.lexsort(taught.T[::-1])]
+
+    def _score(self, batch: Batch) -> dict[Row, TeacherSpans]:
+        scores = self._runner.score(batch.inputs)
+        logits, _ = mention_logits(scores)
+        if line := self._runner.description.calibration:
+            logits = logits * line.scale + line.shift
+        probabilities = np.exp(-np.logaddexp(0, -logits))
+        scored = {}
+        for index, row in enumerate(batch.rows):
+            kept = batch.candidates[index] & (probabilities[index] >= _LEAST_PROBABILITY)
+            percent = _by_label(scores[index, kept], probabilities[index, kept])
+            span, label = np.nonzero(percent)
+            spans = batch.inputs["spans"][kept][span] + row.offset
+            scored[row] = np.column_stack([spans, label, percent[span, label]])
+        return scored
+
+
+def _by_label(scores: NDArray[np.float32], probabilities: NDArray[np.float32]) -> TeacherSpans:
+    """Share each span's probability among its likely labels: `[spans, labels]`, in percent."""
+    logits = scores[:, 1:] if scores.shape[1] > 1 else scores
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    likely = odds / odds.sum(axis=1, keepdims=True) * probabilities[:, None]
+    odds *= (likely >= _LEAST_LABEL_PROBABILITY) | (odds == 1)
+    shares = odds / odds.sum(axis=1, keepdims=True) * probabilities[:, None]
+    # Rounding the running sum keeps the span's total.
+    return np.diff(np.rint(100 * shares.cumsum(axis=1)).astype(np.int64), prepend=0)
+
+
+def _without_storing(model: StoredModel) -> VectorsFor:
+    """Embeddings take 9 KB a word, so the cache is read but not added to."""
+    description, options = model.description, model.options
+    computed = cache(lambda: contextual_vectors(description, replace(options, cache=None)))
+
+    def vectors(documents: Sequence[Document]) -> ContextualVectors | None:
+        if description.embedder and options.cache and options.cache.exists():
+            from tfmd.features.cache import FeatureCache  # needs h5py
+
+            held = FeatureCache(options.cache, description.embedder)
+            if not held.missing(documents):
+                return held.reader(documents)
+        return computed()(documents)
+
+    return vectors

@@ -1,0 +1,7 @@
+"""The document that every reader, model and scorer shares. It knows no format."""
+
+from tfmd.document.document import Document, Original
+from tfmd.document.entities import Entity
+from tfmd.document.mention import Mention, Span
+
+__all__ = ["Document", "Entity", "Mention", "Original", "Span"]

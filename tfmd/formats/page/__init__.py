@@ -1,0 +1,1 @@
+"""The HTML page that shows a document's mentions and entities."""

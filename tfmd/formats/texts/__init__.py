@@ -1,0 +1,1 @@
+"""Text without annotations: plain, or within HTML or XML."""

@@ -1,0 +1,1 @@
+"""The formats of annotation tools, which point into a text by character."""

@@ -1,0 +1,1 @@
+"""Files written whole, bytes to text, and progress."""

@@ -1,0 +1,32 @@
+"""A linker's folder without what only training needs."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from tfmd.features.projection import Projection
+from tfmd.linker.lexicon import Lexicon
+from tfmd.linker.settings import HEADS
+from tfmd.models.export import write_export
+from tfmd.models.folder import WEIGHTS, read_arrays, write_arrays
+from tfmd.models.identities import Provenance
+from tfmd.runtime.stored import WITHIN_DETECTOR, StoredModel
+
+
+def write_linker(
+    linker: StoredModel, folder: Path, halved: bool, tokens_from: Provenance | None = None
+) -> None:
+    """`halved` stores 16-bit weights. `tokens_from` is the export of its detector."""
+    Projection.read(linker.folder).write(folder)
+    Lexicon.read(linker.folder).write(folder)
+    for name in (Path(WEIGHTS), Path(HEADS, WEIGHTS)):
+        weights, kind = read_arrays(linker.folder / name), np.float16 if halved else np.float32
+        write_arrays(folder / name, {key: w.astype(kind) for key, w in weights.items()}, {})
+    description = linker.description
+    if tokens_from:
+        description = replace(description, tokens_from=tokens_from)  # type: ignore[call-arg]
+    elif description.settings.token_model == WITHIN_DETECTOR:
+        settings = replace(description.settings, token_model=str(linker.folder.parent))
+        description = replace(description, settings=settings)
+    write_export(folder, description, "numpy", halved)

@@ -1,0 +1,1 @@
+"""What the linker's network for heads and kinds reads and learns."""

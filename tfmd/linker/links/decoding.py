@@ -1,0 +1,159 @@
+"""From the probabilities of links to entities, judging each link by the whole entity."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from tfmd.document import Span
+from tfmd.languages.english.agreement import HE, SHE, THEY, I
+from tfmd.linker.links.names import Bearer, find_bearers
+from tfmd.linker.links.table import QUOTED, Links, MentionTable
+from tfmd.linker.numpy_network import PRONOUN_KINDS
+
+_NEGLIGIBLE = 0.002
+_LEAST_FIT = 0.1
+_SETTLED = 1e6  # as evidence for a pronoun, where one use of it counts 1
+_SETTLING_EVIDENCE, _SETTLING_SHARE = 10, 0.7
+_WELL_KNOWN = 20  # uses of two names together
+
+
+@dataclass(eq=False, slots=True)
+class _Entity:
+    is_group: bool = False
+    """Whether it is coordinated, as `Ada and her aunt` is."""
+    pronouns: list[float] = field(default_factory=lambda: [0.0] * PRONOUN_KINDS)
+    """The evidence for he, she, it and they."""
+    bearer: Bearer | None = None
+    """Of its commonest name."""
+    speaker: int = 0
+    """Which of the input's speakers it is, if one calls it `I`."""
+    apart: list["_Entity"] = field(default_factory=list)
+    """Those that it is known not to be. Each of them lists it too."""
+    joined_to: "_Entity | None" = None
+
+    def whole(self) -> "_Entity":
+        entity = self
+        while entity.joined_to:
+            entity.joined_to = entity.joined_to.joined_to or entity.joined_to
+            entity = entity.joined_to
+        return entity
+
+    def fit(self, other: "_Entity") -> float:
+        """From 0 to 1: how well what is known of the two agrees."""
+        if self.speaker and other.speaker:
+            return 0.0
+        one, another = (self, other) if len(self.apart) < len(other.apart) else (other, self)
+        if any(entity.whole() is another for entity in one.apart):
+            return 0.0
+        if self._refuses(other) or other._refuses(self):
+            return 0.0
+        if not (strongest := max(other.pronouns)):
+            return 1.0
+        fit = (1 + self.pronouns[other.pronouns.index(strongest)]) / (1 + max(self.pronouns))
+        return fit if fit >= _LEAST_FIT else 0.0
+
+    def _refuses(self, other: "_Entity") -> bool:
+        """People's names are settled beforehand. Well-known things need a name in common."""
+        ours, theirs = self.bearer, other.bearer
+        if ours and ours.names:
+            return bool(theirs) or other.is_group
+        if ours and theirs and len(ours.rows) + len(theirs.rows) >= _WELL_KNOWN:
+            return not ours.is_named_like(theirs)
+        return False
+
+    def take(self, other: "_Entity") -> None:
+        self.pronouns = [a + b for a, b in zip(self.pronouns, other.pronouns, strict=True)]
+        self.is_group |= other.is_group
+        self.speaker = self.speaker or other.speaker
+        if other.bearer and len(other.bearer.rows) > len(self.bearer.rows if self.bearer else ()):
+            self.bearer = other.bearer
+        shorter, self.apart = sorted((self.apart, other.apart), key=len)
+        self.apart += shorter
+        other.joined_to = self
+
+
+def decode(table: MentionTable, links: Links, threshold: float) -> list[list[Span]]:
+    """A mention joins the entity whose candidates hold the most probability together.
+
+    It does so if that entity has `threshold` of what it and a new entity have between them.
+    """
+    links = _heeding_gender(table, links)
+    entities = _before_linking(table, links)
+    is_new = (1 - links.probabilities.sum(axis=1)).tolist()
+    rows, columns = np.nonzero(links.probabilities > _NEGLIGIBLE)
+    bounds = np.searchsorted(rows, np.arange(len(table) + 1)).tolist()
+    antecedents = links.antecedents[rows, columns].tolist()
+    probabilities = links.probabilities[rows, columns].tolist()
+    due = {outer: inner + 0.5 for inner, outer in _parts(table) if inner > outer}  # `my` goes first
+    for row in sorted(np.unique(rows).tolist(), key=lambda row: due.get(row, row)):
+        own = entities[row].whole()
+        held: dict[_Entity, float] = defaultdict(float)
+        for link in range(bounds[row], bounds[row + 1]):
+            held[entities[antecedents[link]].whole()] += probabilities[link]
+        staying = max(is_new[row], 0) + held.pop(own, 0)
+        best, most = None, max(_NEGLIGIBLE, staying * threshold / (1 - threshold + 1e-9))
+        for entity, probability in held.items():
+            if probability > most and (probability := probability * entity.fit(own)) > most:
+                best, most = entity, probability
+        if best:
+            best.take(own)
+    clusters = defaultdict(list)
+    for entity, mention in zip(entities, table.mentions, strict=True):
+        clusters[entity.whole()].append(mention.span)
+    return sorted(map(sorted, clusters.values()))
+
+
+def _heeding_gender(table: MentionTable, links: Links) -> Links:
+    """The network knows that Mary is a woman, and yet prefers the subject of `Tom saw Mary`."""
+    probabilities = links.probabilities.copy()
+    for pronoun, opposite in ((HE, SHE), (SHE, HE)):
+        rows = np.flatnonzero(table.pronoun == pronoun)
+        others, before = links.antecedents[rows], probabilities[rows]
+        is_opposite = np.where(
+            table.pronoun[others] > 0,
+            table.pronoun[others] == opposite,
+            links.agreement[others, opposite - HE],
+        )
+        after = before * (1.001 - is_opposite) ** 2
+        is_new = np.maximum(1 - before.sum(axis=1, keepdims=True), 1e-9)
+        probabilities[rows] = after / (after.sum(axis=1, keepdims=True) + is_new)
+    return replace(links, probabilities=probabilities)
+
+
+def _before_linking(table: MentionTable, links: Links) -> list[_Entity]:
+    """Each mention is an entity, but those of one bearer, or one speaker's `I`, are one already."""
+    entities = [_Entity(bool(is_group)) for is_group in table.is_coordinated.tolist()]
+    evidence = links.agreement.copy()
+    for pronoun in range(HE, THEY + 1):
+        rows = np.flatnonzero(table.pronoun == pronoun)
+        np.add.at(evidence[:, pronoun - HE], links.antecedents[rows], links.probabilities[rows])
+        for row in rows.tolist():
+            entities[row].pronouns[pronoun - HE] = 1
+    for bearer in find_bearers(table, links, evidence):
+        pronouns = evidence[bearer.rows].sum(axis=0).tolist()
+        he, she = pronouns[:2]
+        is_clear = max(he, she) >= max(_SETTLING_EVIDENCE, _SETTLING_SHARE * (he + she))
+        if bearer.names and (gender := bearer.gender or is_clear * (HE if he > she else SHE)):
+            pronouns[gender - HE] = _SETTLED
+        named = _Entity(False, pronouns, bearer)
+        for row in bearer.rows:
+            entities[row] = named
+    speakers: dict[int, _Entity] = {}
+    for row in np.flatnonzero((table.pronoun == I) & (table.role != QUOTED)).tolist():
+        if speaker := int(table.speaker[row]):
+            entities[row] = speakers.setdefault(speaker, _Entity(speaker=speaker))
+    for inner, outer in _parts(table):
+        entities[inner].apart.append(entities[outer])
+        entities[outer].apart.append(entities[inner])
+    return entities
+
+
+def _parts(table: MentionTable) -> Iterator[tuple[int, int]]:
+    """A mention that begins another and lacks its head, as `my` does `my uncle`, is not that."""
+    starts, ends = table.spans.T
+    order = np.lexsort((ends, starts))
+    inner, outer = order[:-1], order[1:]
+    is_part = (starts[inner] == starts[outer]) & (table.head[outer] > ends[inner])
+    return zip(inner[is_part].tolist(), outer[is_part].tolist(), strict=True)

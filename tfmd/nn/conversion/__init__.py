@@ -1,0 +1,1 @@
+"""Networks to and from the files of LiteRT, TF Serving and dali-md."""

@@ -1,0 +1,1 @@
+"""`Detector`, which runs a list of stages, and `load`, which puts them together."""

@@ -1,0 +1,1 @@
+"""The coreference systems that the two papers try their detectors on."""

@@ -1,0 +1,1 @@
+"""Typed settings, `experiments.conf`, and the table of tasks."""

@@ -1,0 +1,1 @@
+"""`tfmd reproduce`: the rows of both papers' tables."""
