@@ -189,8 +189,8 @@ def test_training_stops_when_the_last_quarter_of_the_epochs_brought_no_gain(tmp_
 def test_without_marked_singletons_candidates_come_from_detectors_that_never_saw_the_text(
     tfmd, experiments, monkeypatch
 ):
-    from tfmd.detection import given_mentions
     from tfmd.detection import train as detection
+    from tfmd.detection.stages import given_mentions
 
     for split in SPLITS:
         linked = [d.without_singletons() for d in read_documents(f"{split}.jsonlines")]

@@ -6,8 +6,8 @@ from typing import Any
 
 from tfmd.corpora.reading import Corpus
 from tfmd.detection.decoding import Selection
-from tfmd.detection.keep_types import KeepTypes
 from tfmd.detection.predict import MentionFinder
+from tfmd.detection.stages.keep_types import KeepTypes
 from tfmd.document import Document
 from tfmd.formats.corpora.trees import with_tree_heads
 from tfmd.linker.predict import Linker

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tfmd.detection.later_stage import LaterStage, with_spans_checked
+from tfmd.detection.stages.later_stage import LaterStage, with_spans_checked
 from tfmd.document import Document, Mention
 from tfmd.document.mention import HEAD, KIND, one_per_span
 from tfmd.errors import TfmdError

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfmd.corpora.reading import Corpus
-from tfmd.detection.token_vectors import fit_projection, from_detector
+from tfmd.detection.stages.token_vectors import fit_projection, from_detector
 from tfmd.document import Document
 from tfmd.document.mention import KINDS, one_per_span
 from tfmd.errors import TfmdError

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from tfmd.detection.decoding import Selection
-from tfmd.detection.keep_types import KeepTypes
 from tfmd.detection.predict import MentionFinder
 from tfmd.detection.settings import GOLD, MODES
+from tfmd.detection.stages.keep_types import KeepTypes
 from tfmd.errors import TfmdError, brief, first_line
 from tfmd.linker.predict import Linker, find_linker
 from tfmd.pipeline.arguments import is_switch, number, require_place, switch

@@ -5,10 +5,10 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from tfmd.detection.given_mentions import given_mentions, given_selection
 from tfmd.detection.predict import MentionFinder
-from tfmd.detection.rule_mentions import RuleMentions
 from tfmd.detection.settings import RULES
+from tfmd.detection.stages.given_mentions import given_mentions, given_selection
+from tfmd.detection.stages.rule_mentions import RuleMentions
 from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.io.storage import atomic_folder

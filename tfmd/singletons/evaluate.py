@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tfmd.corpora.reading import Corpus
-from tfmd.detection.given_mentions import given_mentions
+from tfmd.detection.stages.given_mentions import given_mentions
 from tfmd.document import Document
 from tfmd.metrics.evaluation import Evaluation, Request
 from tfmd.metrics.measures import MEASURES, decision_counts

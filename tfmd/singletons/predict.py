@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfmd.detection import token_vectors
-from tfmd.detection.later_stage import LaterStage, with_spans_checked
+from tfmd.detection.stages import token_vectors
+from tfmd.detection.stages.later_stage import LaterStage, with_spans_checked
 from tfmd.document import Document, Span
 from tfmd.document.mention import SINGLETON_PROBABILITY
 from tfmd.errors import TfmdError

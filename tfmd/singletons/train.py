@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfmd.detection import token_vectors
-from tfmd.detection.given_mentions import given_mentions
+from tfmd.detection.stages import token_vectors
+from tfmd.detection.stages.given_mentions import given_mentions
 from tfmd.detection.train import checked_embedder
 from tfmd.document import Document
 from tfmd.errors import TfmdError

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from tfmd.detection.keep_types import KeepTypes, note_absent_types, parse_types
+from tfmd.detection.stages.keep_types import KeepTypes, note_absent_types, parse_types
 from tfmd.document import Document, Entity
 from tfmd.errors import TfmdError
 from tfmd.models.description import Description

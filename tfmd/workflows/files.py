@@ -202,7 +202,7 @@ class _Unfinished(Exception):
 def _of_types(
     found: Iterable[tuple[InputFile, Document]], types: str
 ) -> Iterator[tuple[InputFile, Document]]:
-    from tfmd.detection.keep_types import KeepTypes, note_absent_types, parse_types
+    from tfmd.detection.stages.keep_types import KeepTypes, note_absent_types, parse_types
 
     keeping, seen = KeepTypes(frozenset(parse_types(types)), from_chains=True), set[str]()
     for file, document in found:

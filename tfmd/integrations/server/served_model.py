@@ -7,8 +7,8 @@ from threading import Lock, Semaphore
 from typing import Any
 
 from tfmd.detection.decoding import Selection
-from tfmd.detection.keep_types import KeepTypes
 from tfmd.detection.predict import MentionFinder
+from tfmd.detection.stages.keep_types import KeepTypes
 from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.integrations.server.batcher import characters_of

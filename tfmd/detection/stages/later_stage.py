@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from tfmd.detection.token_vectors import Encoded, TokenVectors, from_detector
+from tfmd.detection.stages.token_vectors import Encoded, TokenVectors, from_detector
 from tfmd.document import Document, Mention
 from tfmd.errors import TfmdError
 from tfmd.features.projection import Projection

@@ -6,8 +6,8 @@ from dataclasses import replace
 from tfmd.detection.candidates import find_mentions
 from tfmd.detection.decoding import Selection
 from tfmd.detection.folds import run_held_out
-from tfmd.detection.rule_mentions import RULES_IDENTITY, RuleMentions
 from tfmd.detection.settings import RULES, GivenMentionSettings
+from tfmd.detection.stages.rule_mentions import RULES_IDENTITY, RuleMentions
 from tfmd.document import Document
 from tfmd.io.progress import progress_bar
 from tfmd.models.identities import Provenance

@@ -1,0 +1,1 @@
+"""What the stages after a detector share, and where their mentions come from."""
