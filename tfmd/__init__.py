@@ -4,11 +4,10 @@ import logging
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from tfmd.document import Document, Entity, Mention
+from tfmd.document import Document, Entity, Mention, Quotation
 from tfmd.errors import PrintableNotices, TfmdError
 
 if TYPE_CHECKING:
-    from tfmd.document import Entity
     from tfmd.integrations.pandas import to_pandas
     from tfmd.pipeline.detector import Detector
     from tfmd.pipeline.loading import load, load_singletons
@@ -21,6 +20,7 @@ __all__ = [
     "Document",
     "Entity",
     "Mention",
+    "Quotation",
     "SingletonDetector",
     "Stage",
     "TfmdError",

@@ -15,7 +15,7 @@ from tfmd import __version__
 from tfmd.cli import (
     agreement_command,
     convert_command,
-    entities_command,
+    listing_commands,
     model_commands,
     predict_command,
     score_commands,
@@ -57,7 +57,7 @@ def _parser() -> _Parser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in (
         predict_command,
-        entities_command,
+        listing_commands,
         model_commands,
         table_commands,
         convert_command,

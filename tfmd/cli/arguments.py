@@ -12,9 +12,11 @@ _FORMATS = (
     "text, jsonlines, csv, tsv, parquet, html, conll, conllu, crac, iob, brat, webanno, xmi, "
     "casjson, labelstudio, doccano, prodigy"
 )
+_READ_ONLY = "xml, genia, transcript, vtt, srt"
 _CHOICES = {
     "text_column": ("NAME", "of a table or a JSON record; default: the one that holds text"),
     "id_column": ("NAME", "names each row's document; default: doc_key or id"),
+    "speaker_column": ("NAME", "makes a table's rows the turns of a transcript"),
     "annotator": ("NAME", "whose work in an export is read; default: the curated version"),
     "layer": ("NAME", "of WebAnno TSV or a CAS; default: one whose name suggests mentions"),
     "language": ("CODE", "of the text, such as no or nl; default: the model's, or else en"),
@@ -55,8 +57,8 @@ def reading(options: Namespace) -> dict[str, Any]:
 
 
 def loading(options: Namespace) -> dict[str, Any]:
-    """Those arguments of `load` that `add_selection` and `add_embeddings` add."""
-    names = ("mode", "ratio", "threshold", "embedder", "word_vectors")
+    """Those arguments of `load` that `add_selection`, `add_embeddings` and `add_linker` add."""
+    names = ("mode", "ratio", "threshold", "embedder", "word_vectors", "narrator", "speaker_model")
     return {name: getattr(options, name) for name in names}
 
 
@@ -74,6 +76,8 @@ def add_linker(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--linker", metavar="NAME_OR_FOLDER", help="default: the model's own, else the bundled one"
     )
+    parser.add_argument("--narrator", metavar="NAME", help="who says I; default: found in the text")
+    parser.add_argument("--speaker-model", metavar="FOLDER", help="default: the bundled one")
 
 
 def add_later_stages(parser: ArgumentParser) -> None:
@@ -95,7 +99,7 @@ def add_types(parser: ArgumentParser) -> None:
 
 
 def add_input_format(parser: ArgumentParser) -> None:
-    help = f"{_FORMATS}, xml or genia; default: found from the file"
+    help = f"{_FORMATS}, {_READ_ONLY}; default: found from the file"
     parser.add_argument("--from", dest="input_format", metavar="FORMAT", help=help)
 
 
@@ -104,7 +108,7 @@ def add_input_and_output(parser: ArgumentParser, default_format: str) -> None:
     parser.add_argument(
         "--to",
         metavar="FORMAT",
-        help=f"those but xml and genia; default: by the output's ending, {default_format}",
+        help=f"those but {_READ_ONLY}; default: by the output's ending, {default_format}",
     )
     parser.add_argument(
         "-o", "--output", default="-", metavar="PATH", help="a file, or FOLDER/ for several"

@@ -12,7 +12,7 @@ from tfmd.cli.arguments import add_command, reading
 from tfmd.cli.printing import print_table
 from tfmd.errors import TfmdError, refuse_options
 from tfmd.models.names import BUNDLED_MODELS, DEFAULT_MODEL
-from tfmd.settings.tasks import MENTIONS
+from tfmd.settings.tasks import MENTIONS, TASKS
 
 if TYPE_CHECKING:
     from tfmd.workflows.files import FileRun
@@ -58,10 +58,11 @@ def predict(options: Namespace) -> None:
         refuse_options(options, "text", "with --given-mentions")
     for_person = options.output == "-" and sys.stdout.isatty()
     named = options.to or ("text" if for_person else None)
-    models = [options.model, options.singleton_model, options.linker]
+    models = [options.model, options.singleton_model, options.linker, options.speaker_model]
     run = plan_run(options, partial(chosen_format, options.output, named), models)
     singletons = options.singleton_model or options.singletons
-    chains, how = options.linker or options.chains, shared.loading(options)
+    chains = options.linker or options.chains or bool(options.narrator or options.speaker_model)
+    how = shared.loading(options)
     if not options.given_mentions or options.model or chains:
         how |= {name: getattr(options, name) for name in ("drop_singletons", "given_mentions")}
         how |= {"model": options.model, "singletons": singletons, "chains": chains}
@@ -121,5 +122,5 @@ def export(options: Namespace) -> None:
     held_out = options.calibrate and read_corpus(options.calibrate, "file", **how)
     run(model, options.output, options.to, options.quantize, held_out or None, options.window)
     size = sum(path.stat().st_size for path in options.output.rglob("*") if path.is_file())
-    kind = options.to if model.task == MENTIONS else "a linker"
+    kind = options.to if model.task == MENTIONS else f"a {TASKS[model.task].model_noun}"
     print(f"{options.output}: {kind}, {size / 1e6:.1f} MB")

@@ -26,6 +26,14 @@ _CONTEXT = {
 def print_report(report: dict[str, Any], as_json: bool) -> None:
     if as_json:
         print(json.dumps(report, allow_nan=False))
+    elif "voices" in report:
+        _print_context(report, [])
+        print_table(
+            [
+                ["", "Mean over the documents"],
+                *([m, f"{100 * v:.2f}"] for m, v in report["voices"].items()),
+            ]
+        )
     elif "accuracy" in report:
         _print_decisions(report)
     else:

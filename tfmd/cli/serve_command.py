@@ -66,7 +66,7 @@ def serve(options: Namespace) -> None:
         raise TfmdError("--learn-every and --set apply only to learning; add --learn FOLDER")
     defaults = {name: given[name] for name in settings.Options.model_fields}
     defaults["singletons"] |= bool(options.singleton_model)
-    defaults["chains"] |= bool(options.linker)
+    defaults["chains"] |= bool(options.linker or options.narrator or options.speaker_model)
     served = {name: given.get(name) for name in settings.ModelSettings.model_fields}
     served |= {"options": defaults, "renames": parse_renames(options.map)}
     token = os.environ.get(_TOKEN_VARIABLE) or None if options.token is None else options.token

@@ -4,6 +4,7 @@ import logging
 import tarfile
 import tempfile
 import zlib
+from dataclasses import astuple
 from pathlib import Path
 
 from tfmd.corpora.download import download
@@ -23,6 +24,7 @@ def content_digest(splits: Splits) -> str:
     content = {
         split: [
             [d.doc_key, d.sentences, d.clusters, [(m.span, m.label) for m in d.mentions]]
+            + ([[astuple(speech) for speech in d.voices.speeches]] if d.voices else [])
             for d in documents
         ]
         for split, documents in splits.items()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from tfmd.corpora.quotation_corpora import PDNC_NOVELS, split_litbank_quotations, split_pdnc
 from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.formats import parse_files
@@ -19,6 +20,7 @@ _LITBANK_FOLD = (
     "https://raw.githubusercontent.com/dbamman/lrec2020-coref/master/data/litbank_tenfold_splits/0"
 )
 _NARC_FOLDER = "output/aligned/no-narc_bokmaal"
+_PDNC_NAMES = "|".join(" ".join(PDNC_NOVELS.values()).split())
 _OPENBOEK_HELD_OUT = {"Hugo_DeEllendigen": "dev", "Couperus_ElineVere": "test"}  # our choice
 _GENIA_DEV_START, _GENIA_TEST_START = 15023, 16692  # sentences, in file order
 
@@ -188,5 +190,25 @@ RELEASES = (
         wanted=re.compile(r"coref/\w+\.conll|(train|dev|test)\.conll(\.gz)?"),
         split=_split_openboek,
         corpora={"openboek": ("OpenBoek", "9efdf67709e0a67bd3910f46b34fb8ea")},
+    ),
+    Release(
+        archive="pdnc.tar.gz",
+        folder="pdnc",
+        url="https://github.com/Priya22/project-dialogism-novel-corpus/archive/6fda0a7.tar.gz",
+        wanted=re.compile(
+            rf"\w+/({_PDNC_NAMES})/(novel_text\.txt|(quotation|character)_info\.csv)"
+        ),
+        split=split_pdnc,
+        corpora={"pdnc": ("PDNC", "f8e95bf42ed7a6f3179e8392d157bd95")},
+    ),
+    Release(
+        archive="litbank-quotations.tar.gz",
+        folder="litbank",
+        url="https://github.com/dbamman/litbank/archive/3e50db0.tar.gz",
+        wanted=re.compile(r"(coref|quotations)/tsv/[^/]+\.(ann|txt)"),
+        split=split_litbank_quotations,
+        corpora={
+            "litbank_quotations": ("LitBank's quotations", "4bed547114818792d64ba4e4c1a9e4ed")
+        },
     ),
 )

@@ -32,6 +32,12 @@ class Corpus:
         if not any(document.chains for document in self.documents):
             raise TfmdError(f"{self.path}: has no coreference chains; give a corpus with some")
 
+    def require_speakers(self) -> None:
+        if not any(s.speaker for d in self.documents if d.voices for s in d.voices.speeches):
+            raise TfmdError(
+                f"{self.path}: has no quotations with speakers; give a corpus with some"
+            )
+
 
 def read_dev(settings: CommonSettings, **reading: Any) -> Corpus | None:
     return read_corpus(settings.eval_path, "eval_path", **reading) if settings.eval_path else None

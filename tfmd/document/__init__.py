@@ -3,5 +3,6 @@
 from tfmd.document.document import Document, Original
 from tfmd.document.entities import Entity
 from tfmd.document.mention import Mention, Span
+from tfmd.document.quotation import Quotation
 
-__all__ = ["Document", "Entity", "Mention", "Original", "Span"]
+__all__ = ["Document", "Entity", "Mention", "Original", "Quotation", "Span"]

@@ -9,6 +9,8 @@ from typing import Any
 
 from tfmd.document.entities import Entity, entities_of
 from tfmd.document.mention import Mention, Span
+from tfmd.document.quotation import CUES, Quotation, quotations_of
+from tfmd.document.voices import Voices
 from tfmd.errors import LimitError
 from tfmd.limits import MAX_NESTING
 
@@ -43,6 +45,8 @@ class Document:
       A detector leaves them as they were in its input, and then `has_input_clusters` is true.
     - `entities` lists an `Entity` for each cluster, the most mentioned first. It is made anew each
       time that it is read. Without chains of its own, each mention is an entity.
+    - `quotations` lists a `Quotation` for each stretch of speech that the linker found, and
+      `narrator` is the `Entity` who tells the story, or `None`. They too are made anew each time.
     - `text` is what the tokens were cut from, if that is known. `token_starts` then gives the
       place of each token in it.
     - `gold` holds the input's annotated mentions, if `mentions` are predictions.
@@ -60,6 +64,8 @@ class Document:
     original: Original | None = field(default=None, compare=False, repr=False)
     stage_vectors: dict[int, Any] | None = field(default=None, compare=False, repr=False)
     """Within a pipeline, the encoder's `[tokens, size]` by the `id` of each stage that asked."""
+    voices: Voices | None = field(default=None, compare=False, repr=False)
+    """It is `None` unless speech was looked for."""
 
     @property
     def tokens(self) -> list[str]:
@@ -155,7 +161,29 @@ class Document:
 
     @property
     def entities(self) -> list[Entity]:
-        return entities_of(self, self.mentions, self.entity_numbers())
+        voices = self.voices if self.has_own_chains else None
+        return entities_of(self, self.mentions, self.entity_numbers(), voices)
+
+    @property
+    def quotations(self) -> list[Quotation]:
+        speeches = self.voices.speeches if self.voices else []
+        who = self._entities_at({span for s in speeches for span in (s.speaker, s.addressee)})
+        return quotations_of(self, speeches, self.extra.get(CUES), who)
+
+    @property
+    def narrator(self) -> Entity | None:
+        span = self.voices.narrator if self.voices else None
+        return self._entities_at({span}).get(span)
+
+    def _entities_at(self, spans: set[Span | None]) -> dict[Span | None, Entity]:
+        if not any(spans) or not self.has_own_chains:
+            return {}
+        numbers = self.entity_numbers()
+        wanted = {span: numbers[span] for span in spans if span in numbers}
+        ids = set(wanted.values())
+        mentions = (mention for mention in self.mentions if numbers[mention.span] in ids)
+        entities = {e.id: e for e in entities_of(self, mentions, numbers, self.voices)}
+        return {span: entities[number] for span, number in wanted.items()}
 
     @property
     def linked_spans(self) -> set[Span]:

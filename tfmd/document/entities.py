@@ -2,10 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from tfmd.document.mention import KINDS, NAME, NOMINAL, PRONOUN, Mention, Span, one_per_span
-from tfmd.languages.english.names import before_clause, is_coordinated, name_bounds
+from tfmd.document.voices import Voices
+from tfmd.languages.english.names import is_nickname, is_only_address, name_extent, parse_name
+from tfmd.languages.english.phrases import before_clause, is_coordinated
 from tfmd.languages.english.words import ENGLISH_LISTS, without_possessive
 from tfmd.languages.tokenised import TokenisedText
 
@@ -15,12 +18,14 @@ class Entity:
     """A person or thing, with all its mentions.
 
     - `id` counts the document's entities from 0, in reading order.
-    - `name` is its commonest name. If it has none, it is its commonest noun phrase, or else its
-      commonest pronoun. `other_names` lists the rest of its names, the commonest first.
+    - `name` is a person's full name, and otherwise the commonest. Without any, `is_named` is
+      false, and it is the commonest noun phrase or pronoun. `other_names` lists the rest of its
+      names, the commonest first.
     - `label` is the type that most of its mentions have.
     - `mentions` is a list of `Mention`, in reading order.
     - `kinds` counts them by `name`, `nominal` and `pronoun`, as far as their kinds are known.
     - `pronouns` lists the pronouns that are used for it, in lower case, the commonest first.
+    - `speeches` counts its quotations and turns, and `spoken_words` the words in them.
     """
 
     id: int
@@ -30,6 +35,9 @@ class Entity:
     mentions: list[Mention] = field(repr=False)
     kinds: dict[str, int]
     pronouns: list[str]
+    is_named: bool = False
+    speeches: int = 0
+    spoken_words: int = 0
 
 
 def is_person(label: str | None) -> bool:
@@ -37,15 +45,48 @@ def is_person(label: str | None) -> bool:
 
 
 def entities_of(
-    document: TokenisedText, mentions: Iterable[Mention], numbers: Mapping[Span, int]
+    document: TokenisedText,
+    mentions: Iterable[Mention],
+    numbers: Mapping[Span, int],
+    voices: Voices | None = None,
 ) -> list[Entity]:
     """`numbers` gives each span's entity."""
     members = defaultdict(list)
     for mention in one_per_span(mentions):
         members[numbers[mention.span]].append(mention)
     tokens = document.tokens
-    entities = (_entity(number, own, document, tokens) for number, own in members.items())
-    return sorted(entities, key=lambda entity: (-len(entity.mentions), entity.id))
+    entities = {number: _entity(number, own, document, tokens) for number, own in members.items()}
+    if voices:
+        entities = _with_voices(entities, numbers, voices, tokens)
+    return sorted(entities.values(), key=lambda entity: (-len(entity.mentions), entity.id))
+
+
+def _with_voices(
+    entities: dict[int, Entity], numbers: Mapping[Any, int], voices: Voices, tokens: list[str]
+) -> dict[int, Entity]:
+    """A name that the input or the user gives comes before those in the text."""
+    spoken = defaultdict(list)
+    for speech in voices.speeches:
+        spoken[numbers.get(speech.speaker, -1)].append(speech)
+    narrator = numbers.get(voices.narrator, -1)
+    for number in entities.keys() & {*spoken, narrator}:
+        entity, speeches = entities[number], spoken[number]
+        said = (token for speech in speeches for token in tokens[speech.start : speech.end + 1])
+        entity = replace(entity, speeches=len(speeches), spoken_words=sum(map(is_word, said)))
+        given = [voices.narrator_name] * (number == narrator) + [s.speaker_name for s in speeches]
+        if name := next(filter(None, given), None):
+            known = [entity.name, *entity.other_names] * entity.is_named
+            others = [other for other in known if other.casefold() != name.casefold()]
+            entity = replace(entity, name=name, other_names=others, is_named=True)
+        elif number == narrator and not entity.is_named:
+            entity = replace(entity, name="I")
+        entities[number] = entity
+    return entities
+
+
+def is_word(token: str) -> bool:
+    """Punctuation is none, and neither is the `n't` or `'s` that was cut from a word."""
+    return token[:1].isalnum() and token.lower() not in ("n't", "n’t")
 
 
 def _entity(
@@ -57,10 +98,14 @@ def _entity(
     for mention in mentions:
         words = mention.text.split()
         kind = mention.kind or (PRONOUN if ENGLISH_LISTS.is_pronoun(words) else NOMINAL)
-        if kind == NAME:
+        if kind == NAME and is_only_address(words):
+            kind = NOMINAL
+        elif kind == NAME:
             words = _bare_name(mention, label, document, tokens).split()
         wordings[kind].append(without_possessive(" ".join(words)))
     names, pronouns = _by_count(wordings[NAME]), _by_count(wordings[PRONOUN])
+    if is_person(label) and names[1:]:
+        names = list(dict.fromkeys([_full_name(names), *names]))
     kinds = Counter(mention.kind for mention in mentions)
     return Entity(
         number,
@@ -70,6 +115,22 @@ def _entity(
         mentions,
         {kind: kinds[kind] for kind in KINDS},
         [pronoun.lower() for pronoun in pronouns if " " not in pronoun],
+        bool(names),
+    )
+
+
+def _full_name(names: list[str]) -> str:
+    """The commonest of several words that holds the commonest name, if need be with a title."""
+    parsed = {text: name for text in names if (name := parse_name(text.split(), 0))}
+    usual = next(iter(parsed.values()), None)
+    full = [
+        text
+        for text, name in parsed.items()
+        if usual and name.words[1:] and not text.isupper()
+        if any(word in name.words or is_nickname(word, name.words[0]) for word in usual.words)
+    ]
+    return min(
+        full, key=lambda text: bool(parsed[text].title), default=next(iter(parsed), names[0])
     )
 
 
@@ -82,7 +143,7 @@ def _bare_name(
         (mention.head or mention.start) - mention.start,
     )
     if is_person(label) and not is_coordinated(span, head):
-        first, stop = name_bounds(span, head)
+        first, stop = name_extent(span, head)
     else:
         first, stop = 0, before_clause(span, head)
     if document.text is None:

@@ -90,7 +90,7 @@ def _annotated(onto: Document, annotated: Document, moved: dict[Span, Span]) -> 
     clusters = type(annotated.clusters)(
         [moved[span] for span in cluster if span in moved] for cluster in annotated.clusters
     )
-    return replace(onto, clusters=clusters).with_mentions(
+    return replace(onto, clusters=clusters, voices=None).with_mentions(
         _moved(mention, moved) for mention in annotated.mentions if mention.span in moved
     )
 

@@ -41,8 +41,8 @@ def read_documents(
 
     Without `format`, a file's name and content tell its format. If they do not, it is taken to
     be `otherwise`. With `strict`, a broken bracket is an error instead of a warning. `choices` are
-    `text_column`, `id_column`, `lines`, `annotator`, `layer`, `tag_column` and `language`, which
-    mean what the command line's options of those names do.
+    `text_column`, `id_column`, `speaker_column`, `lines`, `annotator`, `layer`, `tag_column` and
+    `language`, which mean what the command line's options of those names do.
     """
     reading = {"encoding": encoding, "strict": strict, "otherwise": otherwise}
     return list(stream_documents(path, format, **reading, **choices))

@@ -15,7 +15,7 @@ from tfmd.formats.fields import OF_CORPORA
 from tfmd.formats.page import html
 from tfmd.formats.source import Source, unpacked_name
 from tfmd.formats.tables import csv, delimited, parquet
-from tfmd.formats.texts import marked, markup, text
+from tfmd.formats.texts import marked, markup, subtitles, text, transcript
 from tfmd.formats.tools import (
     brat,
     cas,
@@ -56,8 +56,11 @@ READERS: dict[str, Callable[[Source], Iterator[Document]]] = {
     "parquet": parquet.read,
     "html": markup.read_html,
     "xml": markup.read_xml,
+    "transcript": transcript.read,
+    "vtt": subtitles.read,
+    "srt": subtitles.read,
 }
-_KEEPS_HEADS = "columns of_mentions singletons kinds stale "
+_KEEPS_HEADS = "columns of_mentions singletons kinds stale quotations "
 _KEEPS_FIELDS = _KEEPS_HEADS + "heads "
 _ALL_BUT_JSON = _KEEPS_FIELDS + "other "
 WRITERS = {
@@ -125,6 +128,7 @@ _HELD: dict[str, tuple[str, Callable[[Document, str], int]]] = {
     "tokens": ("documents' own tokenisation", lambda d, _: d.text is None and d.token_count > 0),
     "sentences": ("sentence breaks", lambda d, _: len([s for s in d.sentences if s][1:])),
     "speakers": ("documents' speakers", lambda d, _: "speakers" in d.extra),
+    "quotations": ("quotations", lambda d, _: len(d.voices.speeches) if d.voices else 0),
     "keys": ("document keys", lambda d, _: 1),
     "other": ("other JSON keys or columns", lambda d, _: len(d.extra.keys() - OF_CORPORA)),
     "of_mentions": ("other JSON keys of mentions", lambda d, _: _keys_of_mentions(d)),

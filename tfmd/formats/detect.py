@@ -31,12 +31,13 @@ _ENDINGS = {
     "csv": ".csv",
     "tsv": ".tsv .tab",
     "parquet": ".parquet .pq",
+    "srt": ".srt",
+    "vtt": ".vtt",
     "text": ".txt .text .md",
 }
 BY_ENDING = {ending: name for name, endings in _ENDINGS.items() for ending in endings.split()}
+_SUBTITLES = {"srt": r"\s*\d+\s+\d\d:\d\d:\d\d[,.]\d+ *-->", "vtt": r"\s*WEBVTT\b"}
 _UNREAD = {
-    "SubRip subtitles": (".srt", r"\s*\d+\s+\d\d:\d\d:\d\d[,.]\d+ *-->"),
-    "WebVTT subtitles": (".vtt", r"\s*WEBVTT\b"),
     "SubStation subtitles": (".ass .ssa", r"\s*\[Script Info\]"),
     "Rich Text Format (RTF)": (".rtf", r"\s*\{\\rtf"),
     "LaTeX": (".tex", r"\s*\\documentclass\b"),
@@ -83,6 +84,9 @@ def refuse_lookalikes(source: Source, lines: list[str]) -> None:
 
 def _from_content(source: Source, lines: list[str], named: str | None) -> str | None:
     opening = "".join(lines)
+    for format, start in _SUBTITLES.items():
+        if named == format or re.match(start, opening[:200]):
+            return format
     for format, (endings, start) in _UNREAD.items():
         if ending_of(source.name) in endings.split() or re.match(start, opening[:200]):
             raise TfmdError(
@@ -99,7 +103,10 @@ def _from_content(source: Source, lines: list[str], named: str | None) -> str | 
         rows and "\t" in rows[0] and brat.TEXT_BOUND.match(rows[0])
     ):
         return "brat"
-    if named == "csv" or (source.choices.text_column and named in (None, "tsv", "text")):
+    if named == "csv" or (
+        (source.choices.text_column or source.choices.speaker_column)
+        and named in (None, "tsv", "text")
+    ):
         is_corpus = named is None and any(map(conll.BEGIN.match, rows))
         return "conll" if is_corpus else "tsv" if named == "tsv" else "csv"
     if any("\t" in row for row in rows) or named != "text":

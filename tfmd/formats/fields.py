@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from tfmd.document import Document
+from tfmd.document.quotation import CUES
 
 SENTENCE_IDS = "sent_ids"
 OF_CORPORA = ("speakers", SENTENCE_IDS)
@@ -18,7 +19,7 @@ def users_fields(document: Document) -> dict[str, Any]:
     fields = {
         name: value
         for name, value in document.extra.items()
-        if not (name in OF_CORPORA and isinstance(value, list))
+        if not (name in (*OF_CORPORA, CUES) and isinstance(value, list))
     }
     return fields.pop("data") | fields if isinstance(fields.get("data"), dict) else fields
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from tfmd.document import Document, Mention, Span
 from tfmd.errors import TfmdError
+from tfmd.formats import quotation_records
 from tfmd.formats.fields import OF_A_RECORD, OF_TOKENS, set_aside
 from tfmd.formats.json_values import records, to_json
 from tfmd.formats.sink import Sink
@@ -46,12 +47,14 @@ def read(source: Source) -> Iterator[Document]:
 
 def write(documents: Iterable[Document], sink: Sink) -> None:
     for document in documents:
+        ours = OF_TOKENS if document.text is None else OF_A_RECORD
         record: dict[str, Any] = {
             "doc_key": document.doc_key,
             "sentences": document.sentences,
             "clusters": document.clusters,
             **({"clusters_from_input": True} if document.has_input_clusters else {}),
-            **set_aside(document.extra, OF_TOKENS if document.text is None else OF_A_RECORD),
+            **set_aside(document.extra, ours + quotation_records.KEYS * bool(document.voices)),
+            **quotation_records.voice_fields(document),
         }
         if document.text is not None:
             record |= {"text": document.text, "token_starts": document.token_starts}
@@ -117,6 +120,11 @@ def _of_tokens(source: Source, record: dict[str, Any], position: int) -> Documen
         [_to_span(span, size) for span in _as_list(cluster, "a cluster")]
         for cluster in ([] if foreign["clusters"] else clusters or [])
     ]
+    if quotation_records.has_voices(record):
+        document.voices = quotation_records.read_voices(record, document)
+        document.extra = {
+            n: v for n, v in document.extra.items() if n not in quotation_records.KEYS
+        }
     if record.get("clusters_from_input") is True:
         document = document.with_input_clusters()
     if any(foreign.values()):

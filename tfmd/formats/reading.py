@@ -15,6 +15,7 @@ from tfmd.formats.catalogue import READERS
 from tfmd.formats.detect import detect_format, refuse_lookalikes
 from tfmd.formats.opening import Opener, is_pipe
 from tfmd.formats.source import EVERYONE, Choices, Source, ending_of
+from tfmd.formats.tables.turns import as_transcripts
 from tfmd.formats.tools import cas, layers, webanno
 from tfmd.io.textfile import require_size
 
@@ -98,7 +99,10 @@ class Reader:
 
     def _documents(self, source: Source) -> Iterator[Document]:
         try:
-            for document in READERS[self._format_of(source)](source):
+            documents = READERS[self._format_of(source)](source)
+            for document in (
+                as_transcripts(source, documents) if self.choices.speaker_column else documents
+            ):
                 source.end_record()
                 yield document
         except LimitError as error:

@@ -36,6 +36,7 @@ class Choices:
     layer: str | None = None
     tag_column: str | None = None
     language: str = ENGLISH
+    speaker_column: str | None = None
 
 
 class Source:

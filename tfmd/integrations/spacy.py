@@ -12,9 +12,11 @@ import tfmd
 from tfmd.settings.tasks import CHAINS, RESOLVERS, SINGLETONS
 
 _CHAIN_PREFIX = "coref_clusters_"
+_QUOTATIONS = "quotations"
 _DEFAULTS = {
     **dict.fromkeys(("model", "mode", "ratio", "threshold", "drop_singletons", "threads")),
     "types": None,
+    "narrator": None,
     "spans_key": "mentions",
     "singletons": False,
     "chains": False,
@@ -38,7 +40,7 @@ class MentionComponent:
     def pipe(self, docs: Iterable[Doc], batch_size: int | None = None) -> Iterator[Doc]:
         """The detector makes its own batches."""
         ahead, behind = tee((doc, _sentences(doc, self.detector.language)) for doc in docs)
-        texts = ([[token.text for token in s] for s in sentences] for _, sentences in ahead)
+        texts = (_document(doc, sentences) for doc, sentences in ahead)
         for found, (doc, sentences) in zip(self.detector.pipe(texts), behind, strict=True):
             places = [token.i for sentence in sentences for token in sentence]
             spans = {
@@ -57,8 +59,12 @@ class MentionComponent:
             if self._tasks & {CHAINS, *RESOLVERS}:
                 for stale in [key for key in doc.spans if key.startswith(_CHAIN_PREFIX)]:
                     del doc.spans[stale]
+            groups = {}
             for number, chain in enumerate(sorted(found.chains, key=min), 1):
                 doc.spans[f"{_CHAIN_PREFIX}{number}"] = [spans[span] for span in chain]
+                groups[min(chain)] = f"{_CHAIN_PREFIX}{number}"
+            if CHAINS in self._tasks:
+                doc.spans[_QUOTATIONS] = _quotations(doc, found, places, groups)
             yield doc
 
 
@@ -76,6 +82,7 @@ def make_component(
     threads: int | None = None,
     types: list[str] | None = None,
     chains: bool | str = False,
+    narrator: str | None = None,
 ) -> MentionComponent:
     """spaCy calls this for `nlp.add_pipe("tfmd")`. The arguments are the keys of the config."""
     detector = tfmd.load(
@@ -88,8 +95,33 @@ def make_component(
         threads=threads,
         types=types,
         chains=chains,
+        narrator=narrator,
     )
     return MentionComponent(detector, spans_key)
+
+
+def _document(doc: Doc, sentences: list[list[Token]]) -> "tfmd.Document":
+    """With its text, whose paragraphs tell one speaker's turn from the next."""
+    words = [[token.text for token in sentence] for sentence in sentences]
+    starts = [token.idx for sentence in sentences for token in sentence]
+    return tfmd.Document("text", words, text=doc.text, token_starts=starts)
+
+
+def _quotations(
+    doc: Doc, found: "tfmd.Document", places: list[int], groups: dict[Any, str]
+) -> SpanGroup:
+    """`groups` names each chain's span group, by its first span."""
+    quotations = found.quotations
+    attrs: dict[str, list[Any]] = {
+        "speakers": [q.speaker_name for q in quotations],
+        "addressees": [q.addressee and q.addressee.name for q in quotations],
+        "speaker_chains": [
+            q.speaker and groups.get(min(m.span for m in q.speaker.mentions)) for q in quotations
+        ],
+        "scores": [q.score for q in quotations],
+    }
+    spans = [Span(doc, places[q.start], places[q.end] + 1) for q in quotations]
+    return SpanGroup(doc, name=_QUOTATIONS, attrs=attrs, spans=spans)
 
 
 def _sentences(doc: Doc, language: str) -> list[list[Token]]:

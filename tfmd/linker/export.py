@@ -1,4 +1,4 @@
-"""A linker's folder without what only training needs."""
+"""A linker's or a speaker model's folder without what only training needs."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -21,8 +21,7 @@ def write_linker(
     Projection.read(linker.folder).write(folder)
     Lexicon.read(linker.folder).write(folder)
     for name in (Path(WEIGHTS), Path(HEADS, WEIGHTS)):
-        weights, kind = read_arrays(linker.folder / name), np.float16 if halved else np.float32
-        write_arrays(folder / name, {key: w.astype(kind) for key, w in weights.items()}, {})
+        _copy_weights(linker.folder / name, folder / name, halved)
     description = linker.description
     if tokens_from:
         description = replace(description, tokens_from=tokens_from)  # type: ignore[call-arg]
@@ -30,3 +29,13 @@ def write_linker(
         settings = replace(description.settings, token_model=str(linker.folder.parent))
         description = replace(description, settings=settings)
     write_export(folder, description, "numpy", halved)
+
+
+def write_ranker(ranker: StoredModel, folder: Path, halved: bool) -> None:
+    _copy_weights(ranker.folder / WEIGHTS, folder / WEIGHTS, halved)
+    write_export(folder, ranker.description, "numpy", halved)
+
+
+def _copy_weights(source: Path, target: Path, halved: bool) -> None:
+    kind = np.float16 if halved else np.float32
+    write_arrays(target, {key: w.astype(kind) for key, w in read_arrays(source).items()}, {})

@@ -1,96 +1,62 @@
-"""The stage that gives mentions their heads and kinds, and links them into chains."""
+"""The stage that links mentions into chains, and gives quotations their speakers."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from tfmd.detection.stages.later_stage import LaterStage, with_spans_checked
-from tfmd.document import Document, Mention
-from tfmd.document.mention import HEAD, KIND, one_per_span
-from tfmd.errors import TfmdError
-from tfmd.linker.lexicon import Lexicon
-from tfmd.linker.links.decoding import decode
-from tfmd.linker.links.table import make_table
-from tfmd.linker.numpy_network import NumpyNetwork
-from tfmd.linker.scoring import find_heads, score_links
-from tfmd.linker.settings import HEADS, OWN_LINKER
-from tfmd.linker.tokens import Tokens
-from tfmd.models.folder import WEIGHTS, read_arrays
-from tfmd.models.names import BUNDLED_MODELS, DEFAULT_MODEL
-from tfmd.runtime.language_notice import for_language_of
+from tfmd.detection.stages.later_stage import with_spans_checked
+from tfmd.document import Document
+from tfmd.linker.scenes import SceneReader
+from tfmd.linker.speakers.assign import with_voices
+from tfmd.linker.speakers.ranker import Ranker
+from tfmd.models.names import DEFAULT_MODEL
 from tfmd.runtime.stages import Progress, Stage
-from tfmd.runtime.stored import Place, StoredModel, expand_model_name, find_model
-from tfmd.runtime.threads import limited_blas, usable_cores
-from tfmd.settings.tasks import CHAINS
+from tfmd.runtime.stored import StoredModel, find_model
+from tfmd.runtime.threads import limited_blas
+from tfmd.settings.language_codes import ENGLISH
+from tfmd.settings.tasks import SPEAKERS
 
 
-class Linker(LaterStage):
+class Linker(SceneReader):
     """Every mention gets into one of the document's `clusters`, if need be alone."""
 
-    def __init__(self, model: StoredModel, min_counted_score: float = 0.0) -> None:
-        super().__init__(model.require(CHAINS), min_counted_score)
-        self.lexicon = Lexicon.read(model.folder)
-        self.heads = read_network(model.folder / HEADS, "token")
-        self.links = read_network(model.folder, "mention")
+    def __init__(
+        self,
+        model: StoredModel,
+        min_counted_score: float = 0.0,
+        narrator: str | None = None,
+        speaker_model: StoredModel | None = None,
+    ) -> None:
+        super().__init__(model, min_counted_score, narrator)
+        self.speaker_model = speaker_model and speaker_model.require(SPEAKERS)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.model, self._min_counted_score, self.narrator, self.speaker_model)
+
+    def told_by(self, narrator: str | None) -> "Linker":
+        """A stage for another narrator, with the same weights in memory."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), narrator=narrator)
+        return other
+
+    @cached_property
+    def ranker(self) -> Ranker | None:
+        return ranker_for(self.description.settings.language, self.speaker_model)
 
     def pipe(self, documents: Iterable[Document], progress: Progress = None) -> Iterator[Document]:
-        return (self._linked(*pair) for pair in self.with_vectors(documents, progress))
+        for document, scene in self.scenes(documents, progress):
+            with limited_blas(1):
+                linked = with_voices(document, scene, self.ranker, self.narrator)
+            del scene  # a book's is large, and the reader of the result may take long
+            yield linked
 
     def lead(
         self, documents: Iterable[Document], later: Sequence[Stage], progress: Progress
     ) -> Iterator[Document]:
         return self.pipe(map(with_spans_checked, documents), progress)
 
-    def _linked(self, document: Document, vectors: Any) -> Document:
-        description = self.description
-        workers = self.model.options.threads or usable_cores()
-        tokens = Tokens.of(document.tokens, vectors, description.words, self.lexicon)
-        with limited_blas(1):  # blocks are scored side by side instead
-            mentions = with_heads(self.heads, tokens, document.mentions, description, workers)
-            counting = one_per_span(self.counted(mentions))
-            table = make_table(document, counting, tokens, description.settings.language)
-            links = score_links(self.links, table, description, workers)
-        clusters = decode(table, links, description.settings.link_threshold)
-        alone = {m.span for m in mentions}.difference(m.span for m in counting)
-        clusters = sorted(clusters + [[span] for span in alone])
-        for given, mention in zip(document.mentions, mentions, strict=True):
-            # Linking needs heads by our own convention, but the input's stay in the output.
-            mention.extra.update({k: given.extra[k] for k in (HEAD, KIND) if k in given.extra})
-        return replace(document, mentions=mentions, clusters=clusters, gold=None)
 
-
-def with_heads(
-    network: NumpyNetwork,
-    tokens: Tokens,
-    mentions: list[Mention],
-    description: Any,
-    workers: int = 1,
-) -> list[Mention]:
-    found = find_heads(network, tokens, [m.span for m in mentions], len(description.words), workers)
-    headed = []
-    for m, (head, kind) in zip(mentions, found, strict=True):
-        extra = m.extra | {HEAD: head, KIND: kind}
-        place = m.start_char, m.end_char  # a book has too many mentions for the slow replace
-        headed.append(Mention(m.start, m.end, m.text, m.score, m.label, *place, extra))
-    return headed
-
-
-def read_network(folder: Path, first_layer: str) -> NumpyNetwork:
-    weights = read_arrays(folder / WEIGHTS)
-    if f"scorer/{first_layer}/kernel" not in weights:
-        raise TfmdError(f"{folder / WEIGHTS}: is another model's; copy the model again")
-    return NumpyNetwork({name: weight.astype(np.float32) for name, weight in weights.items()})
-
-
-def find_linker(named: Place | None, detector: StoredModel) -> StoredModel:
-    """The one that is named, else the detector's own, else the bundled one."""
-    own = detector.folder / OWN_LINKER
-    if named is None and own.is_dir():
-        return find_model(own, detector.options).require(CHAINS)
-    place = expand_model_name(named)
-    if place in BUNDLED_MODELS and CHAINS not in BUNDLED_MODELS[str(place)].folders:
-        raise TfmdError(f"{place}: has no linker of its own; name {DEFAULT_MODEL}, or none")
-    return for_language_of(detector, find_model(place, detector.options, CHAINS).require(CHAINS))
+def ranker_for(language: str, named: StoredModel | None = None) -> Ranker | None:
+    """Its evidence rests on English word lists."""
+    is_english = language == ENGLISH
+    return Ranker.of(named or find_model(DEFAULT_MODEL, task=SPEAKERS)) if is_english else None

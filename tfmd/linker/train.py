@@ -18,17 +18,19 @@ from tfmd.errors import TfmdError
 from tfmd.features.batching import ShuffledBatches
 from tfmd.features.projection import Projection
 from tfmd.io.storage import value_digest
+from tfmd.linker.decoding import decode
 from tfmd.linker.evaluate import has_heads, head_accuracy, on_types
 from tfmd.linker.heads.features import head_inputs
 from tfmd.linker.heads.guess import HeadGuess
 from tfmd.linker.lexicon import Lexicon
-from tfmd.linker.links.decoding import decode
 from tfmd.linker.links.table import MentionTable, make_table
 from tfmd.linker.links.targets import LinkBatches, covered_types, make_example
 from tfmd.linker.numpy_network import NumpyNetwork
-from tfmd.linker.predict import Linker, read_network, with_heads
+from tfmd.linker.predict import Linker, ranker_for
+from tfmd.linker.scenes import read_network, with_heads
 from tfmd.linker.scoring import score_links
 from tfmd.linker.settings import HEADS, LinkerDescription
+from tfmd.linker.speakers.assign import with_voices
 from tfmd.linker.tokens import Tokens
 from tfmd.linker.training_data import Detected, common_words, detect, fit_lexicon, read_corpora
 from tfmd.metrics.report import coreference_report
@@ -192,11 +194,12 @@ def _fit_links(
         raise TfmdError(
             f"{description.tokens_from}: finds no mentions to link; train it for longer"
         )
+    ranker = ranker_for(settings.language)
     tables = [list(map(table_of, corpus)) for corpus in dev]
 
     def linked(network: NumpyNetwork, item: Detected, table: MentionTable) -> Document:
-        clusters = decode(table, score_links(network, table, description), settings.link_threshold)
-        return replace(item.predicted, clusters=clusters)
+        scene = decode(table, score_links(network, table, description), settings.link_threshold)
+        return with_voices(item.predicted, scene, ranker)
 
     def score(network: NumpyNetwork) -> dict[str, float]:
         """The mean over the corpora, without singletons: those hardly depend on the links."""

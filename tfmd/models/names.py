@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from tfmd.settings.tasks import CHAINS, MENTIONS, SINGLETONS
+from tfmd.settings.tasks import CHAINS, MENTIONS, SINGLETONS, SPEAKERS
 
 _PRETRAINED = Path(__file__).resolve().parents[1] / "pretrained"
 
@@ -16,8 +16,11 @@ class BundledModel(NamedTuple):
 
 BUNDLED_MODELS = {
     "english-2": BundledModel(
-        "English mentions, GUM's ten types, singletons and chains; can be trained onward",
-        {task: _PRETRAINED / "english-2" / task for task in (MENTIONS, SINGLETONS, CHAINS)},
+        "English mentions, GUM's ten types, singletons, chains and speakers; can be trained onward",
+        {
+            task: _PRETRAINED / "english-2" / task
+            for task in (MENTIONS, SINGLETONS, CHAINS, SPEAKERS)
+        },
     ),
     "english-1": BundledModel(
         "The same types from a less accurate model, which reads only lower case",

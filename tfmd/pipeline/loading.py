@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from tfmd.detection.decoding import Selection
@@ -10,12 +11,13 @@ from tfmd.detection.predict import MentionFinder
 from tfmd.detection.settings import GOLD, MODES
 from tfmd.detection.stages.keep_types import KeepTypes
 from tfmd.errors import TfmdError, brief, first_line
-from tfmd.linker.predict import Linker, find_linker
+from tfmd.linker.predict import Linker
+from tfmd.linker.scenes import find_linker
 from tfmd.pipeline.arguments import is_switch, number, require_place, switch
 from tfmd.pipeline.detector import Detector
 from tfmd.runtime.options import RunOptions
 from tfmd.runtime.stored import Place, StoredModel, expand_model_name, find_model
-from tfmd.settings.tasks import CHAINS, MENTIONS, RESOLVERS, SINGLETONS, task_module
+from tfmd.settings.tasks import CHAINS, MENTIONS, RESOLVERS, SINGLETONS, SPEAKERS, task_module
 from tfmd.singletons.predict import DropSingletons, SingletonDetector, find_singleton_model
 
 
@@ -36,6 +38,8 @@ def load(
     chains: bool | Place | None = False,
     unsure_down_to: float | None = None,
     checks_language: bool = True,
+    narrator: str | None = None,
+    speaker_model: Place | None = None,
 ) -> Detector:
     """Open a model, and return a `Detector` that runs it.
 
@@ -53,11 +57,13 @@ def load(
     - `types` keeps only the mentions with one of these labels. It changes nothing else: a ratio
       and the singleton probabilities still count the mentions of every type.
     - `lines` makes each line of a string one sentence.
-    - `chains` links the mentions into `clusters`, and gives each a `head` and a `kind`. It is
-      `True`, or a linker's name or folder.
+    - `chains` links the mentions into `clusters`, and gives each a `head` and a `kind`. It also
+      finds the `quotations` and the `narrator`. It is `True`, or a linker's name or folder.
     - `unsure_down_to` also keeps a detector's mentions below the threshold, down to this score.
       They are in no chain, and have no bearing on the other mentions.
     - `checks_language=False` turns off the warning about texts in another language.
+    - `narrator` names whoever says `I` outside speech, in place of the name that the linker finds.
+    - `speaker_model` is a folder to use in place of the bundled ranker of speakers.
     """
     ratio, threshold = number("ratio", ratio), number("threshold", threshold)
     drop_singletons = number("drop_singletons", drop_singletons)
@@ -77,6 +83,11 @@ def load(
         raise TfmdError(
             f"{model}: is a linker, which finds no mentions; give it as --linker (in Python: "
             "chains=)"
+        )
+    if stored.task == SPEAKERS:
+        raise TfmdError(
+            f"{model}: is a speaker model, which finds no mentions; give it as --speaker-model "
+            "(in Python: speaker_model=)"
         )
     if stored.task == SINGLETONS:
         raise TfmdError(
@@ -113,12 +124,21 @@ def load(
     linking = [find_linker(linker, stored)] if chains and stored.task == MENTIONS else []
     if linking:
         keeping = [replace(stage, from_chains=True) for stage in keeping]
+    if narrator is not None and not (isinstance(narrator, str) and narrator.strip()):
+        raise TfmdError(f"the narrator cannot be {brief(narrator)}; give a name, or none")
+    if (narrator or speaker_model) and not linking:
+        raise TfmdError(
+            "a narrator and a speaker model need a linker; add --chains (in Python: chains=True) "
+            "to a detector"
+        )
+    speakers = _find(speaker_model, None, None, threads, SPEAKERS) if speaker_model else None
+    linked_by = partial(Linker, narrator=narrator and narrator.strip(), speaker_model=speakers)
     counted_from = 0.0
     if stored.task in RESOLVERS:
         stages = [task_module(stored.task, "predict").first_stage(stored.with_settings(settings))]
     elif given_mentions:
         dropping = [replace(stage, from_chains=True) for stage in dropping]
-        stages = [Linker(linking.pop())]
+        stages = [linked_by(linking.pop())]
     elif unsure_down_to is None:
         stages = [MentionFinder(stored, selection)]
     else:
@@ -127,7 +147,7 @@ def load(
         stages = [MentionFinder(stored, wider)]
     if singletons or dropping:
         stages += [SingletonDetector(find_singleton_model(named, stored), counted_from), *dropping]
-    stages += [*(Linker(found, counted_from) for found in linking), *keeping]
+    stages += [*(linked_by(found, counted_from) for found in linking), *keeping]
     return Detector(stages, selection, lines, checks_language)
 
 

@@ -21,7 +21,9 @@ class Resolution:
         if mentions is None:
             linked = {span for chain in self.chains for span in chain}
             mentions = (mention for mention in self.considered if mention.span in linked)
-        return replace(document, clusters=self.chains, gold=None).with_mentions(mentions)
+        return replace(document, clusters=self.chains, gold=None, voices=None).with_mentions(
+            mentions
+        )
 
     def on_all_mentions(self, document: Document) -> Document:
         """The document with its own mentions, of which each unlinked one is a cluster."""

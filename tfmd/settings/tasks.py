@@ -23,13 +23,16 @@ class Task(NamedTuple):
 
 
 MENTIONS, SINGLETONS, COREFERENCE, CHAINS = "mentions", "singletons", "coreference", "chains"
-CORENLP, BERKELEY = "corenlp", "berkeley"
+SPEAKERS, CORENLP, BERKELEY = "speakers", "corenlp", "berkeley"
 RESOLVERS = COREFERENCE, CORENLP, BERKELEY
 TASKS = {
     MENTIONS: Task("tfmd.detection", "mention detector", ""),
     SINGLETONS: Task("tfmd.singletons", "singleton model", "mode ratio no_singletons breakdown"),
     COREFERENCE: Task("tfmd.resolvers.end_to_end", "resolver"),
     CHAINS: Task("tfmd.linker", "linker", "breakdown plot"),
+    SPEAKERS: Task(
+        "tfmd.linker.speakers", "speaker model", "mode ratio threshold no_singletons breakdown plot"
+    ),
     CORENLP: Task("tfmd.resolvers.stanford", "CoreNLP system"),
     BERKELEY: Task("tfmd.resolvers.berkeley", "Berkeley resolver"),
 }

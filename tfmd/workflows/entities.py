@@ -1,4 +1,4 @@
-"""Gets documents ready to have their entities listed."""
+"""Gets documents ready to have their entities or quotations listed."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -15,6 +15,8 @@ from tfmd.pipeline.loading import load
 from tfmd.runtime.stored import Place
 from tfmd.settings.typed import CommonSettings
 
+_OF_VOICES = ("narrator", "speaker_model")
+
 
 @dataclass
 class EntityListing:
@@ -25,6 +27,8 @@ class EntityListing:
     loading: dict[str, Any]
     types: str | None = None
     fewest_mentions: int = 1
+    only_named: bool = False
+    needs_voices: bool = False
     _seen: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -46,7 +50,11 @@ class EntityListing:
 
     def wants(self, entity: Entity) -> bool:
         is_of_type = not self._types or entity.label in self._types
-        return is_of_type and len(entity.mentions) >= self.fewest_mentions
+        return (
+            is_of_type
+            and (entity.is_named or not self.only_named)
+            and len(entity.mentions) >= self.fewest_mentions
+        )
 
     @property
     def description(self) -> Description:
@@ -57,13 +65,14 @@ class EntityListing:
         note_absent_types(self._types, self._seen)
 
     def _keeps_chains(self, document: Document) -> bool:
-        is_asked = self.model or self.linker
-        return not is_asked and bool(document.chains) and document.has_own_chains
+        is_asked = self.model or self.linker or any(map(self.loading.get, _OF_VOICES))
+        is_linked = document.voices if self.needs_voices else document.chains or document.voices
+        return not is_asked and bool(is_linked) and document.has_own_chains
 
     def _with_kinds(self, document: Document) -> Document:
         if all(mention.kind for mention in document.mentions):
             return document
-        return replace(self._of_given(document), clusters=document.clusters)
+        return replace(self._of_given(document), clusters=document.clusters, voices=document.voices)
 
     @cached_property
     def _of_given(self) -> Detector:

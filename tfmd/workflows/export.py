@@ -7,13 +7,14 @@ from tfmd.corpora.reading import Corpus
 from tfmd.detection.calibrate import calibrate
 from tfmd.errors import TfmdError
 from tfmd.io.storage import atomic_folder
-from tfmd.linker.export import write_linker
-from tfmd.linker.predict import Linker, find_linker
+from tfmd.linker.export import write_linker, write_ranker
+from tfmd.linker.predict import Linker
+from tfmd.linker.scenes import find_linker
 from tfmd.linker.settings import OWN_LINKER
 from tfmd.models.export import EXPORT, write_export
 from tfmd.runtime.scoring import load_network, open_runner
 from tfmd.runtime.stored import StoredModel
-from tfmd.settings.tasks import CHAINS, MENTIONS
+from tfmd.settings.tasks import CHAINS, MENTIONS, SPEAKERS, TASKS
 from tfmd.settings.typed import check_settings
 from tfmd.singletons.export import write_singleton_model
 from tfmd.singletons.predict import SingletonDetector, own_singleton_model
@@ -29,12 +30,13 @@ def export(
     window: int | None = None,
 ) -> None:
     """Write `folder` in one piece. An earlier export there is kept beside it."""
-    if model.task == CHAINS:
+    if model.task in (CHAINS, SPEAKERS):
         if runtime != "litert" or calibrate_on or window is not None:
-            raise TfmdError(f"{model.folder}: is a linker; give only -o, and perhaps --quantize")
+            noun = TASKS[model.task].model_noun
+            raise TfmdError(f"{model.folder}: is a {noun}; give only -o, and perhaps --quantize")
         require_free(folder, model.folder)
         with atomic_folder(folder, keep_earlier=True) as staged:
-            write_linker(model, staged, quantized)
+            (write_linker if model.task == CHAINS else write_ranker)(model, staged, quantized)
         return
     if model.require(MENTIONS).runtime == "litert":
         raise TfmdError(f"{model.folder}: is an export already; name a folder that tfmd train made")

@@ -15,6 +15,7 @@ from typing import Any
 from tfmd.document import Document, Mention, Span
 from tfmd.formats.page.wrapping import is_wrapped, wrapping_width
 from tfmd.formats.sink import Sink
+from tfmd.languages.english.marks import is_mark
 
 _PARAGRAPH_END = re.compile(r"(?:\r\n|\r(?!\n)|\n)\s*[\r\n]")
 _PART = re.compile(rb"/\*([\w/]+\.(?:css|js))\*/")
@@ -79,9 +80,24 @@ def _blocks(document: Document) -> Iterator[dict[str, Any]]:
         index = bisect_right(cuts, start) - 1
         blocks[index].append([start - cuts[index], end - cuts[index], *rest])
     width = wrapping_width(_PARAGRAPH_END.split(text))
+    speeches = _speeches(document, cuts)
     for (first, stop), block_marks in zip(pairwise([*cuts, len(text)]), blocks, strict=True):
         block = {"text": text[first:stop], "marks": block_marks}
+        block |= {"speeches": speeches[first]} if first in speeches else {}
         yield block | {"wrapped": True} if is_wrapped(text, first, stop, width) else block
+
+
+def _speeches(document: Document, cuts: list[int]) -> dict[int, list[list[Any]]]:
+    """By their block's start, `[start, name, speaker, addressee, score]`, once for each speech."""
+    text, found = document.text or "", dict[int, list[list[Any]]]()
+    for q in document.quotations:
+        start = q.start_char or 0
+        first = cuts[bisect_right(cuts, start) - 1]
+        start -= start > first and is_mark(text[start - 1])
+        people = [q.speaker_name, q.speaker and q.speaker.id, q.addressee and q.addressee.id]
+        if found.setdefault(first, [])[-1:] == [] or found[first][-1][1:4] != people:
+            found[first].append([start - first, *people, _cut(q.score)])
+    return found
 
 
 def _marks(document: Document) -> Iterator[list[Any]]:

@@ -23,6 +23,8 @@ COLUMNS: dict[str, type] = {
     "first_sentence": int,
     "first_token": int,
     "first_char": int,
+    "speeches": int,
+    "spoken_words": int,
 }
 Wanted = Callable[[Any], bool]
 """Says of an `Entity` whether it gets a row."""
@@ -42,5 +44,6 @@ def entity_rows(wanted: Wanted, document: Document, sink: Sink) -> Iterator[dict
         names = entity.name, "; ".join(entity.other_names), entity.label
         counts = len(entity.mentions), *entity.kinds.values(), "; ".join(entity.pronouns)
         place = bisect_right(starts, first.start) - 1, first.start, first.start_char
-        cells = document.doc_key, entity.id, *names, *counts, *place
+        spoken = (entity.speeches, entity.spoken_words) if document.voices else (None, None)
+        cells = document.doc_key, entity.id, *names, *counts, *place, *spoken
         yield dict(zip(COLUMNS, cells, strict=True)) | others

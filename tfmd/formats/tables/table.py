@@ -41,7 +41,8 @@ def text_column(source: Source, names: Sequence[str], rows: Sequence[Mapping[str
         )
     if name := find_column("text", names):
         return name
-    found = with_words(names, rows, id_column(source, names))
+    speakers = find_column(source.choices.speaker_column or "\0", names)
+    found = with_words([name for name in names if name != speakers], rows, id_column(source, names))
     if len(found) == 1 or len(names) == 1:
         return (found or names)[0]
     cause = "several columns hold text" if found else "no column seems to hold text"

@@ -58,10 +58,24 @@ class MentionRecord(BaseModel):
     )
 
 
+class QuotationRecord(BaseModel):
+    start: int
+    end: int
+    start_char: int | None
+    end_char: int | None
+    speaker: int | None = Field(description="A place in `clusters`, as `addressee` is.")
+    addressee: int | None
+    score: float | None
+    speaker_name: str | None = Field(default=None, description="A transcript's label.")
+
+
 class DocumentRecord(BaseModel):
     doc_key: str
     sentences: list[list[str]]
     clusters: list[list[tuple[int, int]]] = Field(description="Each entity's spans, with `chains`.")
+    quotations: list[QuotationRecord] | None = Field(default=None, description="With `chains`.")
+    narrator: int | None = Field(default=None, description="A place in `clusters`.")
+    narrator_name: str | None = None
     text: str | None = None
     token_starts: list[int] | None = None
     mentions: list[MentionRecord]

@@ -15,6 +15,7 @@ from tfmd.integrations.server.batcher import characters_of
 from tfmd.integrations.server.settings import ModelSettings, Options
 from tfmd.integrations.server.type_names import TypeNames
 from tfmd.io.storage import value_digest
+from tfmd.linker.predict import Linker
 from tfmd.pipeline.detector import Detector, Input
 from tfmd.pipeline.loading import load
 from tfmd.runtime.scoring import Runner
@@ -73,13 +74,16 @@ class ServedModel:
             drop_singletons=options.drop_singletons,
             types=options.types,
             chains=options.chains and (named.linker or True),
+            narrator=options.narrator if options.chains or not self.options.narrator else None,
+            speaker_model=named.speaker_model if options.chains else None,
         )
         first, *later = detector.stages
         if isinstance(first, MentionFinder):
             score = _TakingTurns(first.runner.score, first.runner.pace.batches_at_once)
             first = MentionFinder(first.model, first.selection, replace(first.runner, score=score))
         kept = self._with_weights.setdefault
-        return [s if isinstance(s, _OF_OPTIONS) else kept(type(s), s) for s in (first, *later)]
+        stages = [s if isinstance(s, _OF_OPTIONS) else kept(type(s), s) for s in (first, *later)]
+        return [s.told_by(options.narrator) if isinstance(s, Linker) else s for s in stages]
 
 
 def _fitted_runner(finder: MentionFinder, characters: int) -> Runner:

@@ -28,6 +28,9 @@ class Options(BaseModel):
     chains: bool = Field(
         default=False, strict=True, description="Link the mentions into `clusters`."
     )
+    narrator: str | None = Field(
+        default=None, strict=True, description="Who says `I` outside speech, with `chains`."
+    )
     lines: bool = Field(
         default=False, strict=True, description="Each line of a text is one sentence."
     )
@@ -45,6 +48,7 @@ class ModelSettings(BaseModel):
     model: str | None = None
     singleton_model: str | None = None
     linker: str | None = None
+    speaker_model: str | None = None
     embedder: str | None = None
     word_vectors: str | None = None
     threads: int | None = None

@@ -21,7 +21,8 @@ def with_mentions(
 
     - `column` holds strings, or arrays of sentences of tokens. A null gives a null. A row that is
       refused gives a null too, and the cause in `mentions_error`.
-    - `output` gives the two columns another name.
+    - With `chains`, the column `mentions_quotations` is added too.
+    - `output` gives the columns another name.
     - `options` are those of `tfmd.load`. A model's folder is sent to the workers, and `threads`
       is by default the task's number of cores.
     """
@@ -31,15 +32,15 @@ def with_mentions(
         from pyspark.sql import functions
 
     texts = _texts(frame, column)
-    error_column = _require_free(frame, output)
+    parts = ["error", "quotations"] if options.get("chains") else ["error"]
+    _require_free(frame, output, parts)
     _require_options(options)
     # Else Spark would run the model again for each filter or explode that reads the result.
     find = _function(Recipe.of(options)).asNondeterministic()
-    return (
-        frame.withColumn(output, find(texts))
-        .withColumn(error_column, functions.col(_quoted(output))["error"])
-        .withColumn(output, functions.col(_quoted(output))["mentions"])
-    )
+    frame, result = frame.withColumn(output, find(texts)), functions.col(_quoted(output))
+    for part in parts:
+        frame = frame.withColumn(f"{output}_{part}", result[part])
+    return frame.withColumn(output, result["mentions"])
 
 
 def _texts(frame: Any, column: Any) -> Any:
@@ -70,14 +71,13 @@ def _texts(frame: Any, column: Any) -> Any:
     return texts.cast("binary")
 
 
-def _require_free(frame: Any, output: Any) -> str:
+def _require_free(frame: Any, output: Any, parts: list[str]) -> None:
     if not isinstance(output, str) or not output:
         raise TfmdError(f"output cannot be {brief(output)}; give a name for the new column")
     taken = {name.casefold() for name in frame.columns}
-    for name in (output, f"{output}_error"):
+    for name in (output, *(f"{output}_{part}" for part in parts)):
         if name.casefold() in taken:
             raise TfmdError(f"the frame has a column '{name}' already; give output= another name")
-    return f"{output}_error"
 
 
 def _require_options(options: dict[str, Any]) -> None:

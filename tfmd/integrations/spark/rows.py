@@ -23,7 +23,23 @@ _OF_A_MENTION = {
     "kind": _STRING,
 }
 MENTION = pyarrow.struct([*_OF_A_MENTION.items(), ("entity", _INTEGER)])
-RESULT = pyarrow.struct([("mentions", pyarrow.list_(MENTION)), ("error", _STRING)])
+_OF_A_QUOTATION = {
+    **{
+        name: _OF_A_MENTION[name]
+        for name in ("start", "end", "start_char", "end_char", "text", "score")
+    },
+    "speaker_name": _STRING,
+}
+QUOTATION = pyarrow.struct(
+    [*_OF_A_QUOTATION.items(), ("speaker", _INTEGER), ("addressee", _INTEGER)]
+)
+RESULT = pyarrow.struct(
+    [
+        ("mentions", pyarrow.list_(MENTION)),
+        ("error", _STRING),
+        ("quotations", pyarrow.list_(QUOTATION)),
+    ]
+)
 _ROW_CHARACTERS = 10  # an empty row takes memory too
 _RUN_CHARACTERS = 250_000  # fills the batches, while the mentions stay a few megabytes
 
@@ -81,11 +97,16 @@ def _found(detector: Detector, texts: list[Input]) -> list[Document | TfmdError]
 
 def _result(outcome: Document | TfmdError | None) -> Result:
     if not isinstance(outcome, Document):
-        return {"mentions": None, "error": outcome and str(outcome)}
+        return {"mentions": None, "error": outcome and str(outcome), "quotations": None}
     entities = outcome.entity_numbers() if outcome.clusters else {}
     mentions = [
         {name: getattr(mention, name) for name in _OF_A_MENTION}
         | {"entity": entities.get(mention.span)}
         for mention in outcome.mentions
     ]
-    return {"mentions": mentions, "error": None}
+    quotations = [
+        {name: getattr(q, name) for name in _OF_A_QUOTATION}
+        | {"speaker": q.speaker and q.speaker.id, "addressee": q.addressee and q.addressee.id}
+        for q in outcome.quotations
+    ]
+    return {"mentions": mentions, "error": None, "quotations": quotations}

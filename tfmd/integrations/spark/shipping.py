@@ -14,7 +14,7 @@ from tfmd.models.folder import CHECKPOINT
 from tfmd.models.names import BUNDLED_MODELS
 from tfmd.runtime.stored import expand_model_name
 
-_NAMING_MODELS = ("model", "singletons", "chains")
+_NAMING_MODELS = ("model", "singletons", "chains", "speaker_model")
 _OF_TRAINING = (CHECKPOINT, "tensorboard")
 _MAX_BYTES = 1_500_000_000  # Spark sends no more than 2 GB with a function
 

@@ -1,9 +1,10 @@
 """What is known about each mention of a document before any is linked."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import count
 
 import numpy as np
@@ -12,9 +13,11 @@ from numpy.typing import NDArray
 from tfmd.document import Document, Mention
 from tfmd.document.mention import KINDS
 from tfmd.languages.english.agreement import NO_PRONOUN, WE, YOU, I
-from tfmd.languages.english.names import is_coordinated
-from tfmd.languages.english.quotations import find_quotations
+from tfmd.languages.english.phrases import is_coordinated
+from tfmd.languages.english.quotations import Quoted, find_quotations
 from tfmd.languages.lists import lists_of
+from tfmd.languages.paragraphs import paragraph_starts
+from tfmd.linker.links.given_turns import GivenTurn, find_given_turns
 from tfmd.linker.tokens import Integers, Tokens
 from tfmd.settings.language_codes import ENGLISH
 
@@ -40,6 +43,12 @@ class MentionTable:
     text: list[str]
     tokens: Tokens
     language: str
+    sentence_starts: list[int]
+    paragraphs: list[int]
+    has_paragraphs: bool
+    quotations: list[Quoted]
+    given_turns: list[GivenTurn]
+    speaker_numbers: dict[str, int]
     spans: Integers
     head: Integers
     gender: Integers
@@ -68,6 +77,13 @@ class MentionTable:
     def __len__(self) -> int:
         return len(self.mentions)
 
+    @cached_property
+    def is_quoted(self) -> NDArray[np.bool_]:
+        return np.asarray(self.role == QUOTED)
+
+    def sentence_start_of(self, token: int) -> int:
+        return self.sentence_starts[bisect_right(self.sentence_starts, token) - 1]
+
 
 @dataclass(frozen=True)
 class Links:
@@ -82,8 +98,11 @@ def make_table(
     document: Document, mentions: Sequence[Mention], tokens: Tokens, language: str = ENGLISH
 ) -> MentionTable:
     """`mentions` have heads and kinds, and are distinct spans with the outermost first."""
-    text, speakers = document.tokens, document.speakers
-    numbers: dict[Hashable, int] = defaultdict(count(1).__next__, {"": 0, None: 0, "-": 0})
+    text, turns = document.tokens, find_given_turns(document, mentions)
+    quotations, speakers = find_quotations(document), [""] * len(text)
+    for turn in turns:
+        speakers[turn.start : turn.stop] = [turn.speaker] * (turn.stop - turn.start)
+    numbers: dict[Hashable, int] = defaultdict(count(1).__next__, {"": 0, None: 0})
     by_words: dict[tuple[int, tuple[str, ...]], list[int]] = {}
     rows = []
     for m in mentions:
@@ -102,15 +121,27 @@ def make_table(
     columns["rank_in_sentence"] = np.arange(len(starts)) - np.searchsorted(sentence, sentence)
     columns["depth"] = np.arange(len(starts)) - np.searchsorted(np.sort(ends), starts)
     columns["repeats"] = _repeats(columns["stem"].tolist())
-    columns["role"], columns["turn"], due = _speech(document, starts)
+    columns["role"], columns["turn"], due = _speech(quotations, starts)
     waits = np.isin(columns["pronoun"], (I, WE, YOU)) & (columns["role"] == QUOTED)
     places = np.where(waits, np.minimum(due, starts + _LONGEST_WAIT) - 0.5, starts)
     order = np.argsort(places, kind="stable")
     ordered = {name: column[order].astype(np.int32) for name, column in columns.items()}
     content = ordered["content"].astype(np.uint64)
     signature = np.bitwise_or.reduce((content > 0).astype(np.uint64) << content % 64, axis=1)
-    ordered_mentions = [mentions[index] for index in order]
-    return MentionTable(ordered_mentions, text, tokens, language, signature=signature, **ordered)
+    return MentionTable(
+        [mentions[index] for index in order],
+        text,
+        tokens,
+        language,
+        document.sentence_starts,
+        paragraph_starts(document),
+        document.text is not None,
+        quotations,
+        turns,
+        {turn.speaker: numbers[turn.speaker] for turn in turns},
+        signature=signature,
+        **ordered,
+    )
 
 
 def _wording_facts(
@@ -160,10 +191,9 @@ def _repeats(stems: list[int]) -> Integers:
     return np.array(found, np.int32)
 
 
-def _speech(document: Document, starts: Integers) -> tuple[Integers, Integers, Integers]:
+def _speech(quotations: list[Quoted], starts: Integers) -> tuple[Integers, Integers, Integers]:
     """Each mention's role, the turn that it is in or after, and where its quotation's tag ends."""
     role, turn, due = (np.zeros(len(starts), np.int32) for _ in range(3))
-    quotations = find_quotations(document)
     places = np.array([(q.lead_start, q.start, q.stop, q.tag_stop) for q in quotations], np.int32)
     bounds = np.searchsorted(starts, places).tolist()
     for quotation, (lead, start, stop, end) in zip(quotations, bounds, strict=True):

@@ -16,7 +16,7 @@ function unitsBefore(text) {
   return characters => units[characters];
 }
 
-function readBlock({text, marks, wrapped}, owner, entityOf) {
+function readBlock({text, marks, wrapped, speeches = []}, owner, entityOf) {
   const units = unitsBefore(text);
   // Browsers break a line only at a line feed.
   const block = {text: text.replace(/\r(?!\n)|[\v\f\x85\u2028\u2029]/g, "\n"), wrapped, owner, offset: owner.length};
@@ -27,6 +27,12 @@ function readBlock({text, marks, wrapped}, owner, entityOf) {
     entity?.marks.push(mark);
     return mark;
   });
+  block.speeches = speeches.map(([start, name, entityId, addresseeId, score]) => {
+    const [entity, addressee] = [entityOf.get(entityId), entityOf.get(addresseeId)];
+    const speech = {block, start: units(start), name, entity, addressee, score};
+    entity?.speeches.push(speech);
+    return speech;
+  });
   owner.length += text.length;
   return block;
 }
@@ -34,7 +40,7 @@ function readBlock({text, marks, wrapped}, owner, entityOf) {
 for (const record of data.documents) {
   const owner = {key: record.key, compared: record.compared, length: 0}, entityOf = new Map();
   for (const [id, name, type, otherNames, pronouns] of record.entities) {
-    const entity = {id, name, type, otherNames, pronouns, owner, marks: []};
+    const entity = {id, name, type, otherNames, pronouns, owner, marks: [], speeches: []};
     entityOf.set(id, entity);
     entities.push(entity);
   }

@@ -24,6 +24,7 @@ function showChain(entity) {
   addParts(byId("names"), namesOf(entity), ", ");
   byId("places").style.setProperty("--hue", hueOf(entity.type, entity));
   drawStrip(byId("places"), marks, selected);
+  showSpeeches(entity);
 }
 
 function showFooter() {
@@ -38,6 +39,7 @@ function showFooter() {
 function select(mark) {
   const before = selected, sameEntity = before?.entity === mark?.entity;
   selected = mark;
+  setCurrentSpeech(null);
   for (const changed of [before, mark].filter(Boolean)) {
     (sameEntity ? [changed] : changed.entity?.marks ?? [changed]).forEach(showSelection);
   }
@@ -84,11 +86,14 @@ function watchSelection() {
   main.onmouseover = event => { if (markAt(event)) event.target.title = detailsOf(markAt(event)).join(" · "); };
   byId("previous").onclick = () => step(-1);
   byId("next").onclick = () => step(1);
+  byId("previous-speech").onclick = () => stepSpeech(-1);
+  byId("next-speech").onclick = () => stepSpeech(1);
   byId("close").onclick = () => select(null);
   byId("places").onclick = ({clientX}) => goTo(markNearest(shownMarks(selected.entity), byId("places"), clientX));
-  addEventListener("keydown", ({key, target, ctrlKey, metaKey, altKey}) => {
+  addEventListener("keydown", ({key, target, ctrlKey, metaKey, altKey, shiftKey}) => {
     if (ctrlKey || metaKey || altKey || target.matches("[type=search]")) return;
     if (key === "Escape") select(null);
     if (/^[np]$/i.test(key)) step(key.toLowerCase() === "n" ? 1 : -1);
+    if (/^s$/i.test(key)) stepSpeech(shiftKey ? -1 : 1);
   });
 }

@@ -32,6 +32,16 @@ function addNote(element, mark) {
 function draw(block) {
   const {text, marks, element: paragraph} = block;
   const waiting = marks.filter(mark => mark.look).map(mark => ({mark, start: mark.start, end: mark.end}));
+  const speeches = [...block.speeches];
+  function addText(parent, from, to, labelsBefore) {
+    while (speeches.length && speeches[0].start < labelsBefore) {
+      const {start} = speeches[0];
+      if (from < start) parent.append(text.slice(from, start));
+      parent.append(speakerLabel(speeches.shift()));
+      from = Math.max(from, start);
+    }
+    if (from < to) parent.append(text.slice(from, to));
+  }
   function fill(parent, from, to) {
     let height = 0;
     while (waiting.length && waiting[0].start < to) {
@@ -42,13 +52,13 @@ function draw(block) {
       } else {
         addNote(element, next.mark);
       }
-      if (from < next.start) parent.append(text.slice(from, next.start));
+      addText(parent, from, next.start, next.start + 1);
       parent.append(element);
       const inner = fill(element, next.start, end);
       element.classList.add(classFor("height", Math.min(inner, TALLEST_MARK)));
       [height, from] = [Math.max(height, inner + 1), end];
     }
-    if (from < to) parent.append(text.slice(from, to));
+    addText(parent, from, to, to);
     return height;
   }
   for (const mark of marks) mark.elements = [];

@@ -3,20 +3,30 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tfmd.document import Span
 from tfmd.languages.english.agreement import HE, SHE, THEY, I
-from tfmd.linker.links.names import Bearer, find_bearers
-from tfmd.linker.links.table import QUOTED, Links, MentionTable
+from tfmd.linker.links.table import Links, MentionTable
+from tfmd.linker.names.bearers import Bearer
+from tfmd.linker.names.cast import find_bearers
+from tfmd.linker.names.narrator import named_so, narrating_rows, narrators_names
+from tfmd.linker.names.things import Label, label_of
 from tfmd.linker.numpy_network import PRONOUN_KINDS
+from tfmd.linker.voices.clauses import Clauses, read_clauses
+from tfmd.linker.voices.given import label_rows
+from tfmd.linker.voices.scene import NOBODY, Scene
+from tfmd.linker.voices.turns import Turn, find_turns
 
 _NEGLIGIBLE = 0.002
 _LEAST_FIT = 0.1
 _SETTLED = 1e6  # as evidence for a pronoun, where one use of it counts 1
 _SETTLING_EVIDENCE, _SETTLING_SHARE = 10, 0.7
 _WELL_KNOWN = 20  # uses of two names together
+_NARRATOR = -1  # as a speaker's number
 
 
 @dataclass(eq=False, slots=True)
@@ -27,8 +37,10 @@ class _Entity:
     """The evidence for he, she, it and they."""
     bearer: Bearer | None = None
     """Of its commonest name."""
+    label: Label | None = None
+    """Of a thing's commonest name, or of its first."""
     speaker: int = 0
-    """Which of the input's speakers it is, if one calls it `I`."""
+    """Which of the input's speakers it is, or that it is the narrator."""
     apart: list["_Entity"] = field(default_factory=list)
     """Those that it is known not to be. Each of them lists it too."""
     joined_to: "_Entity | None" = None
@@ -57,30 +69,56 @@ class _Entity:
     def _refuses(self, other: "_Entity") -> bool:
         """People's names are settled beforehand. Well-known things need a name in common."""
         ours, theirs = self.bearer, other.bearer
+        if self.speaker == _NARRATOR:
+            return bool(theirs) or other.is_group or any(other.pronouns)
         if ours and ours.names:
             return bool(theirs) or other.is_group
+        if not (self.label and other.label):
+            return False
         if ours and theirs and len(ours.rows) + len(theirs.rows) >= _WELL_KNOWN:
-            return not ours.is_named_like(theirs)
-        return False
+            return not self.label.is_like(other.label)
+        return self.label.clashes(other.label)
 
     def take(self, other: "_Entity") -> None:
         self.pronouns = [a + b for a, b in zip(self.pronouns, other.pronouns, strict=True)]
         self.is_group |= other.is_group
         self.speaker = self.speaker or other.speaker
         if other.bearer and len(other.bearer.rows) > len(self.bearer.rows if self.bearer else ()):
-            self.bearer = other.bearer
+            self.bearer, self.label = other.bearer, other.label
+        self.label = self.label or other.label
         shorter, self.apart = sorted((self.apart, other.apart), key=len)
         self.apart += shorter
         other.joined_to = self
 
 
-def decode(table: MentionTable, links: Links, threshold: float) -> list[list[Span]]:
+def decode(
+    table: MentionTable, links: Links, threshold: float, narrator: str | None = None
+) -> Scene:
+    """`narrator` is a name that the user gave."""
+    links, clauses = _heeding_gender(table, links), read_clauses(table, links)
+    turns, evidence = find_turns(table, clauses), _pronoun_evidence(table, links)
+    bearers = _with_voices(
+        table, clauses, turns, find_bearers(table, links, evidence, turns), narrator
+    )
+    entities = _before_linking(table, bearers, evidence)
+    _follow(table, links, entities, threshold)
+    numbers: dict[_Entity, int] = defaultdict(count().__next__)
+    entity = np.array([numbers[own.whole()] for own in entities], np.int32)
+    pronouns = np.array([whole.pronouns for whole in numbers]).reshape(-1, PRONOUN_KINDS)
+    is_unknown = ~pronouns.any(axis=1)[entity] & (table.pronoun == 0)
+    np.add.at(pronouns, entity[is_unknown], links.agreement[is_unknown])
+    genders = pronouns[:, :2] / (pronouns.sum(axis=1, keepdims=True) + 0.1)
+    is_named = np.array([bool(whole.bearer or whole.speaker) for whole in numbers], bool)
+    given = {whole.speaker: number for whole, number in numbers.items() if whole.speaker}
+    teller = given.pop(_NARRATOR, NOBODY)
+    return Scene(table, links, clauses, turns, entity, is_named, genders, teller, given)
+
+
+def _follow(table: MentionTable, links: Links, entities: list[_Entity], threshold: float) -> None:
     """A mention joins the entity whose candidates hold the most probability together.
 
     It does so if that entity has `threshold` of what it and a new entity have between them.
     """
-    links = _heeding_gender(table, links)
-    entities = _before_linking(table, links)
     is_new = (1 - links.probabilities.sum(axis=1)).tolist()
     rows, columns = np.nonzero(links.probabilities > _NEGLIGIBLE)
     bounds = np.searchsorted(rows, np.arange(len(table) + 1)).tolist()
@@ -99,10 +137,6 @@ def decode(table: MentionTable, links: Links, threshold: float) -> list[list[Spa
                 best, most = entity, probability
         if best:
             best.take(own)
-    clusters = defaultdict(list)
-    for entity, mention in zip(entities, table.mentions, strict=True):
-        clusters[entity.whole()].append(mention.span)
-    return sorted(map(sorted, clusters.values()))
 
 
 def _heeding_gender(table: MentionTable, links: Links) -> Links:
@@ -122,28 +156,69 @@ def _heeding_gender(table: MentionTable, links: Links) -> Links:
     return replace(links, probabilities=probabilities)
 
 
-def _before_linking(table: MentionTable, links: Links) -> list[_Entity]:
-    """Each mention is an entity, but those of one bearer, or one speaker's `I`, are one already."""
-    entities = [_Entity(bool(is_group)) for is_group in table.is_coordinated.tolist()]
+def _pronoun_evidence(table: MentionTable, links: Links) -> NDArray[Any]:
+    """`[mentions, 4]`, for he, she, it and they."""
     evidence = links.agreement.copy()
     for pronoun in range(HE, THEY + 1):
         rows = np.flatnonzero(table.pronoun == pronoun)
         np.add.at(evidence[:, pronoun - HE], links.antecedents[rows], links.probabilities[rows])
-        for row in rows.tolist():
+    return evidence
+
+
+def _with_voices(
+    table: MentionTable,
+    clauses: Clauses,
+    turns: list[Turn],
+    bearers: list[Bearer],
+    narrator: str | None,
+) -> list[Bearer]:
+    """Gives each of the input's speakers their `I` and their labels, and the narrator theirs."""
+    speakers = {bearer.speaker: bearer for bearer in bearers if bearer.speaker}
+    own = np.flatnonzero((table.pronoun == I) & ~table.is_quoted & (table.speaker > 0))
+    voiced = dict(zip(own.tolist(), table.speaker[own].tolist(), strict=True))
+    voiced |= dict(label_rows(table, clauses))
+    for bearer in bearers:
+        bearer.rows = [row for row in bearer.rows if row not in voiced]
+    for row, speaker in voiced.items():
+        if speaker not in speakers:
+            bearers.append(speakers.setdefault(speaker, Bearer([], speaker=speaker)))
+        speakers[speaker].rows.append(row)
+    if rows := narrating_rows(table, narrator is not None):
+        people = [bearer for bearer in bearers if bearer.names and not bearer.speaker]
+        names = (
+            narrators_names(table, turns, people)
+            if narrator is None
+            else named_so(narrator, people)
+        )
+        teller = Bearer(rows, speaker=_NARRATOR)
+        for person in names:
+            teller.take(person)
+        bearers = [teller, *(bearer for bearer in bearers if bearer not in names)]
+    return bearers
+
+
+def _before_linking(
+    table: MentionTable, bearers: list[Bearer], evidence: NDArray[Any]
+) -> list[_Entity]:
+    """Each mention is an entity, but those of one bearer are one already."""
+    entities = [_Entity(bool(is_group)) for is_group in table.is_coordinated.tolist()]
+    for row, pronoun in enumerate(table.pronoun.tolist()):
+        if HE <= pronoun <= THEY:
             entities[row].pronouns[pronoun - HE] = 1
-    for bearer in find_bearers(table, links, evidence):
-        pronouns = evidence[bearer.rows].sum(axis=0).tolist()
+        elif not pronoun:
+            entities[row].label = label_of(table, row)
+    for bearer in (bearer for bearer in bearers if bearer.rows):
+        names = [row for row in bearer.rows if not table.pronoun[row]]
+        pronouns = evidence[names].sum(axis=0).tolist()
         he, she = pronouns[:2]
         is_clear = max(he, she) >= max(_SETTLING_EVIDENCE, _SETTLING_SHARE * (he + she))
         if bearer.names and (gender := bearer.gender or is_clear * (HE if he > she else SHE)):
             pronouns[gender - HE] = _SETTLED
-        named = _Entity(False, pronouns, bearer)
+        label = entities[names[0]].label if names and not bearer.names else None
+        is_known = bool(names)  # a speaker whom the text never names may yet be linked to a name
+        named = _Entity(False, pronouns, bearer if is_known else None, label, bearer.speaker)
         for row in bearer.rows:
             entities[row] = named
-    speakers: dict[int, _Entity] = {}
-    for row in np.flatnonzero((table.pronoun == I) & (table.role != QUOTED)).tolist():
-        if speaker := int(table.speaker[row]):
-            entities[row] = speakers.setdefault(speaker, _Entity(speaker=speaker))
     for inner, outer in _parts(table):
         entities[inner].apart.append(entities[outer])
         entities[outer].apart.append(entities[inner])

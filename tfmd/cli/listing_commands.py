@@ -1,8 +1,9 @@
-"""`tfmd entities`."""
+"""`tfmd entities` and `tfmd quotes`."""
 
 import shutil
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,21 +13,27 @@ from tfmd.cli.printing import print_table
 from tfmd.errors import TfmdError, printable
 
 if TYPE_CHECKING:
-    from tfmd.document import Entity
+    from tfmd.document import Document, Entity
 
 _TABLES = ("csv", "tsv", "parquet")
 _ROWS_SHOWN, _NARROWEST = 30, 7
-_COUNTS = ("Mentions", "Names", "Nominals", "Pronouns")
+_COUNTS = ("Mentions", "Names", "Nominals", "Pronouns", "Speeches")
 
 
 def add_commands(commands: Any) -> None:
-    parser = add_command(commands, entities, shared.add_reading, shared.add_threads)
-    shared.add_texts_and_model(parser)
-    shared.add_linker(parser)
+    parser = _add_listing(commands, entities)
     parser.add_argument("--types", metavar="A,B", help="list only entities of these types")
     parser.add_argument(
         "--min-mentions", type=int, default=1, metavar="N", help="list only those with this many"
     )
+    parser.add_argument("--named", action="store_true", help="list only those that have a name")
+    _add_listing(commands, quotes)
+
+
+def _add_listing(commands: Any, run: Callable[[Namespace], None]) -> ArgumentParser:
+    parser = add_command(commands, run, shared.add_reading, shared.add_threads)
+    shared.add_texts_and_model(parser)
+    shared.add_linker(parser)
     shared.add_input_format(parser)
     parser.add_argument(
         "--to",
@@ -39,28 +46,53 @@ def add_commands(commands: Any) -> None:
     shared.add_force(parser)
     shared.add_embeddings(parser)
     shared.add_selection(parser)
+    return parser
 
 
 def entities(options: Namespace) -> None:
     """List who and what a text is about, with a row for each entity."""
-    from tfmd.cli.predict_command import plan_run
     from tfmd.formats.tables.entity_table import entity_table
     from tfmd.workflows.entities import EntityListing
 
+    wanted = options.types, options.min_mentions, options.named
+    listing = EntityListing(options.model, options.linker, shared.loading(options), *wanted)
+    table = entity_table(listing.wants)
+    _list(options, listing, table, lambda d: _print(list(filter(listing.wants, d.entities))))
+
+
+def quotes(options: Namespace) -> None:
+    """List who says what to whom, with a row for each quotation or turn."""
+    from tfmd.formats.tables.quotation_table import QUOTATION_TABLE
+    from tfmd.workflows.entities import EntityListing
+
     loading = shared.loading(options)
-    listing = EntityListing(
-        options.model, options.linker, loading, options.types, options.min_mentions
-    )
+    listing = EntityListing(options.model, options.linker, loading, needs_voices=True)
+    _list(options, listing, QUOTATION_TABLE, _print_quotations)
+
+
+def _list(options: Namespace, listing: Any, table: Any, show: "Callable[[Document], None]") -> None:
+    from tfmd.cli.predict_command import plan_run
+
     format = _format(options)
-    run = plan_run(options, lambda *_: format, [options.model, options.linker])
+    run = plan_run(
+        options, lambda *_: format, [options.model, options.linker, options.speaker_model]
+    )
     run.read_for(listing.description, options.language)
     if format in _TABLES:
-        run.write(listing.process, table=entity_table(listing.wants))
+        run.write(listing.process, table=table)
     else:
         for index, document in enumerate(run.results(listing.process)):
             print("\n" * bool(index) + printable(document.doc_key))
-            _print(list(filter(listing.wants, document.entities)))
+            show(document)
     listing.finish()
+
+
+def _print_quotations(document: "Document") -> None:
+    for q in (quotations := document.quotations):
+        to = f" to {q.addressee.name}" if q.addressee else ""
+        print(printable(f"{q.speaker_name or '?'}{to}: {' '.join(q.text.split())}"))
+    if not quotations:
+        print("There are no quotations.")
 
 
 def _format(options: Namespace) -> str:
@@ -74,7 +106,7 @@ def _format(options: Namespace) -> str:
         return "csv"
     if format not in _TABLES:
         raise TfmdError(
-            f"{options.output}: entities are written as a table; end the name in .csv, .tsv or "
+            f"{options.output}: this is written as a table; end the name in .csv, .tsv or "
             ".parquet, or for other formats use tfmd predict --chains"
         )
     return format
@@ -90,7 +122,10 @@ def _print(entities: "list[Entity]") -> None:
     rows = [["Name", "Other names", "Called", "Type", *_COUNTS]]
     for entity in shown:
         words = entity.name, "; ".join(entity.other_names), " ".join(entity.pronouns), entity.label
-        counts = (f"{count:,}" for count in (len(entity.mentions), *entity.kinds.values()))
+        counts = (
+            f"{count:,}"
+            for count in (len(entity.mentions), *entity.kinds.values(), entity.speeches)
+        )
         rows.append([*(printable(text or "") for text in words), *counts])
     print_table(_fitted(rows, shutil.get_terminal_size().columns) if on_terminal else rows, 4)
     if more := len(entities) - len(shown):

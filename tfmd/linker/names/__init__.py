@@ -1,0 +1,1 @@
+"""Which names in a whole document are one person's or thing's."""

@@ -1,0 +1,64 @@
+"""The names of things, and what keeps two of them apart."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from tfmd.document.mention import KINDS, NAME
+from tfmd.languages.english.names import is_only_address
+from tfmd.languages.english.phrases import before_clause
+from tfmd.languages.lists import lists_of
+from tfmd.linker.links.table import Links, MentionTable
+from tfmd.linker.names.bearers import Bearer
+
+_NUMBER = re.compile(r"\d+(\.\d+)*[a-z]?|[IVX]{2,5}|[A-Z]\d*")
+
+
+class Label(NamedTuple):
+    """The stems of a name's capitalised words, and the number after its head."""
+
+    words: frozenset[str]
+    number: str = ""
+    initials: str = ""
+
+    def is_like(self, other: "Label") -> bool:
+        if self.number and other.number and self.number != other.number:
+            return False
+        is_short_for = self.initials in other.words or other.initials in self.words
+        return is_short_for or self.words <= other.words or other.words <= self.words
+
+    def clashes(self, other: "Label") -> bool:
+        """Names with no word in common may be one thing's, as `Britain` and `the UK` are."""
+        return not self.is_like(other) and not self.words.isdisjoint(other.words)
+
+
+def label_of(table: MentionTable, row: int) -> Label | None:
+    """For a name, and for any other phrase with a number, as in `group 2`."""
+    (start, end), head = table.mentions[row].span, int(table.head[row])
+    span, lists = table.text[start : end + 1], lists_of(table.language)
+    span = span[: before_clause(span, head - start)]
+    beside = span[max(1, head - start) : head - start + 2]
+    number = next((word for word in beside if _NUMBER.fullmatch(word) and word == span[-1]), "")
+    if table.kind[row] == KINDS.index(NAME) and not table.is_coordinated[row]:
+        own = span[: span.index(",")] if "," in span else span
+        words = [w for w in own if w[:1].isupper() and w.lower() not in lists.function_words]
+    else:
+        words = span[-2:-1] if number else []
+    stems = frozenset(lists.stem(word) for word in words if word != number)
+    initials = "".join(word[0].lower() for word in words) * (len(words) > 1)
+    return Label(stems, number, initials) if stems else None
+
+
+def find_things(table: MentionTable, links: Links, rows: Iterable[int]) -> list[Bearer]:
+    """Names of one wording, unless the network mostly keeps them apart, as with `Monday`."""
+    by_wording = defaultdict(list)
+    for row in rows:
+        start, end = table.mentions[row].span
+        if not is_only_address(table.text[start : end + 1]):
+            by_wording[table.wording[row]].append(row)
+    is_old = links.probabilities.sum(axis=1)
+    repeated = (rows for rows in by_wording.values() if len(rows) > 1)
+    return [Bearer(rows) for rows in repeated if np.mean(is_old[rows[1:]]) > 0.5]

@@ -1,0 +1,1 @@
+"""The ranker that gives each quotation a speaker and an addressee."""
