@@ -39,6 +39,7 @@ small_budget { contextualization_size = 8, ffnn_size = 8, span_size = 8 }
 from_biaffine { folds = 0 }
 biaffine_gum_types { max_step = 60, learning_rate = 0.03, average_decay = 0 }
 english_2_chains { max_step = 2, left_out_documents = [], word_model = "" }
+english_2_speakers { max_step = 2 }
 english_2_teacher { embedder = BERT, max_epochs = 60 }
 english_2 { max_step = 60, max_epochs = 60, warmup_steps = 0, eval_frequency = 60 }
 english_2 { learning_rate = 0.01, gold_repeats = 1 }
@@ -56,6 +57,9 @@ def readers_folder(tmp_path_factory, tiny_bert):
             for corpus in ("gum", "gum_heads", "ontogum", "conll", "litbank", "genia81", "narc"):
                 write_documents(typed, f"data/{corpus}/{split}.jsonlines")
             write_documents(typed, f"recipes/{split}.iob", "iob")
+        talk = package.load(chains=True)('"I am late," said Ada to Tom.\n\n"You are," said Tom.')
+        for name in ("pdnc/train", "pdnc/dev", "pdnc/test", "litbank_quotations/train"):
+            write_documents([talk], f"data/{name}.jsonlines")
         for format in ("conllu", "conll"):
             write_documents(typed, f"corpus.{format}", format)
         for name in ("novel.txt", "shelf/a.txt", "texts/a.txt", "data/text/a.txt"):

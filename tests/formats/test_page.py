@@ -15,6 +15,7 @@ from conftest import EXPORTED
 from PIL import Image, ImageStat
 
 from tfmd import Mention
+from tfmd.document.voices import Speech, Voices
 from tfmd.formats import write_documents
 from tfmd.formats.texts.text import from_text
 
@@ -493,3 +494,27 @@ def test_it_works_in_a_notebooks_sandbox_and_does_not_scroll_the_notebook(tab):
     tab.press("End")
     assert tab.value("isInView(all('mark').at(-1))")
     assert tab.call("Page.getLayoutMetrics")["cssLayoutViewport"]["pageY"] == 0
+
+
+def test_each_line_shows_its_speaker_and_keys_step_through_ones_speeches(tab):
+    text = "😀 Ada met Bo.\n\n“One,” said Ada, “two.”\n\n“Three.”\n\n“Four.”\n\n“Five.”"
+    document = marked(text, {"Ada": "person", "Bo": "person"}, chains=[["Ada"], ["Bo"]])
+    ada, bo = (cluster[0] for cluster in document.clusters)
+    who = {"One": ada, "two": ada, "Three": bo, "Four": ada, "Five": None}
+    speeches = [Speech(n, n + 1, who[w]) for n, w in enumerate(document.tokens) if w in who]
+    speeches[2] = replace(speeches[2], speaker_name="<b>Bo</b>")
+    show(tab, replace(document, voices=Voices(speeches)))
+    labels = "all('.speaker').map(s => [s.dataset.name, s.nextSibling.textContent.slice(0, 4)])"
+    assert tab.value(labels) == [
+        ["Ada", "“One"],
+        ["<b>Bo</b>", "“Thr"],
+        ["Ada", "“Fou"],
+        ["?", "“Fiv"],
+    ]
+    assert tab.text("main").split() == text.replace("\n\n", " \n\n").split()
+    tab.click("mark", "Ada")
+    for wanted in ("“One", "“Fou", "“One"):
+        tab.press("s")
+        assert tab.value("one('.speaker.current').nextSibling.textContent").startswith(wanted)
+    tab.click("#previous-speech")
+    assert tab.text("#speech-position") == "speech 2 of 2"

@@ -114,9 +114,6 @@ def test_brat_fragments_may_come_in_any_order(caplog):
 @pytest.mark.parametrize(
     ("name", "content", "format"),
     [
-        ("a.txt", "1\n00:00:01,000 --> 00:00:02,000\nHi.\n", "SubRip"),
-        ("a.srt", "Hi", "SubRip"),
-        ("a", "WEBVTT\n\n00:01.000 --> 00:02.000\nHi.\n", "WebVTT"),
         ("a", "{\\rtf1\\ansi Hi.}", "RTF"),
         ("a.xlsx", zipped({"xl/workbook.xml": ""}), "Excel"),
         ("a.docx", zipped({"word/document.xml": ""}), "Word"),

@@ -246,6 +246,15 @@ def test_the_page_loads_nothing_from_elsewhere_and_keeps_a_text_as_text(client):
     assert frame.count("<") == 2 and "Ada wrote" in html.unescape(frame)
 
 
+def test_chains_come_with_quotations_and_each_requests_own_narrator(client):
+    text = '"I am late," I said to Tom.'
+    for name in ("Ann", None, "Bo"):
+        request = {"texts": [text], "chains": True, "narrator": name}
+        (record,) = client.post("/v1/mentions", json=request).json()["documents"]
+        assert [q["speaker"] for q in record["quotations"]] == [record["narrator"]] == [0]
+        assert record.get("narrator_name") == name
+
+
 def test_the_page_shows_a_pasted_texts_chains_or_the_cause_of_a_refusal(tmp_path):
     if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("Chromium is not on the PATH")

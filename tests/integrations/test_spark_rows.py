@@ -25,7 +25,8 @@ def test_each_row_gets_its_mentions_a_null_or_its_error(monkeypatch):
         result for run in runs for result in pyarrow.array(run, rows.RESULT).to_pylist()
     )
     assert len(runs) == 2
-    assert (null, empty) == ({"mentions": None, "error": None}, {"mentions": [], "error": None})
+    assert null == {"mentions": None, "error": None, "quotations": None}
+    assert empty == {"mentions": [], "error": None, "quotations": []}
     assert [(m["start_char"], m["text"], m["label"]) for m in found["mentions"]] == [
         (m.start_char, m.text, m.label) for m in detector(story).mentions
     ]

@@ -203,7 +203,7 @@ def test_the_table_of_entities(tfmd):
     ada, kemp, owner = rows_of(Path("people.csv").read_text("utf-8"))
     assert list(ada.values()) == [
         *("story", "0", "Ada Byrne", "Ada", "person"),
-        *("4", "2", "0", "2", "her; she", "0", "0", "0"),
+        *("4", "2", "0", "2", "her; she", "0", "0", "0", "0", "0"),
     ]
     assert (kemp["first_sentence"], kemp["first_char"]) == ("2", str(STORY.index("Mr.")))
     assert owner["name"] == "the owner of the old mill"
@@ -293,3 +293,10 @@ def test_the_bundled_linker_is_under_5_mb_and_never_saw_the_sample_novel():
     model = package.load(chains=True).stages[1].model
     assert sum(path.stat().st_size for path in model.folder.rglob("*")) < 5e6
     assert "without 1342_" in model.description.trained_on
+
+
+def test_vectors_that_wait_on_the_disk_change_nothing(linking, monkeypatch):
+    text = f"{STORY}\n\n" * 400
+    wanted = linking(text).clusters
+    monkeypatch.setattr("tfmd.io.paged._LARGEST_IN_MEMORY", 1000)
+    assert linking(text).clusters == wanted

@@ -12,16 +12,13 @@ import tfmd as package
 from tfmd import Document, Mention
 from tfmd.formats import read_documents, write_documents
 from tfmd.formats.corpora.trees import with_tree_heads
-from tfmd.formats.texts.text import from_text
-from tfmd.languages.english.agreement import PRONOUN_CLASSES, TITLES
-from tfmd.languages.english.names import is_coordinated, parse_name
-from tfmd.languages.english.quotations import find_quotations
+from tfmd.languages.english.agreement import PRONOUN_CLASSES
+from tfmd.languages.english.phrases import is_coordinated
+from tfmd.linker.decoding import decode
 from tfmd.linker.heads.features import head_inputs
 from tfmd.linker.lexicon import Lexicon
 from tfmd.linker.links.candidates import find_candidates
-from tfmd.linker.links.decoding import decode
 from tfmd.linker.links.features import PAIR_CODE_SIZES, link_inputs
-from tfmd.linker.links.names import Bearer, join_namesakes
 from tfmd.linker.links.table import Links, make_table
 from tfmd.linker.links.targets import LinkBatches, covered_types, make_example
 from tfmd.linker.numpy_network import NumpyNetwork
@@ -63,8 +60,11 @@ def decoded(phrases, links, people=True):
     for row, antecedents in links.items():
         found.antecedents[row, : len(antecedents)] = list(antecedents)
         found.probabilities[row, : len(antecedents)] = list(antecedents.values())
-    row_of = {mention.span: row for row, mention in enumerate(table.mentions)}
-    return [[row_of[span] for span in cluster] for cluster in decode(table, found, 0.5)]
+    return rows_by_entity(decode(table, found, 0.5))
+
+
+def rows_by_entity(scene):
+    return [np.flatnonzero(scene.entity == n).tolist() for n in range(len(scene.is_named))]
 
 
 def test_a_mention_joins_the_entity_that_holds_most_together():
@@ -90,38 +90,14 @@ def test_no_one_is_their_own_uncle():
     tokens = Tokens.of(words, np.zeros((4, 1), np.float16), [], LEXICON)
     table = make_table(Document("a", [words]), mentions, tokens)
     both_to_tom = np.zeros((3, 1), np.int32), np.array([[0], [0.6], [0.9]], "f")
-    clusters = decode(table, Links(*both_to_tom, np.zeros((3, 4), "f")), 0.5)
-    assert clusters == [[(0, 0), (2, 2)], [(2, 3)]]
+    scene = decode(table, Links(*both_to_tom, np.zeros((3, 4), "f")), 0.5)
+    assert rows_by_entity(scene) == [[0, 2], [1]]
 
 
 def test_well_known_places_are_joined_only_by_their_names():
     phrases = ["Holm"] * 20 + ["Galway"] * 20 + ["Holm Island"] * 2
     links = {row: {row - 1: 0.9} for row in range(1, 42)} | {40: {39: 0.6, 19: 0.39}}
     assert list(map(len, decoded(phrases, links, people=False))) == [22, 20]
-
-
-@pytest.mark.parametrize(
-    "groups",
-    [
-        [["Ada", "Miss Ada", "Ada Byrne"], ["Mr. Byrne"], ["Mrs. Byrne"]],
-        [["Mr. Kemp", "Kemp", "Mr. Lloyd Kemp"], ["Colonel Lloyd"], ["Miss Kemp"]],
-        [["Ada", "Miss Ada Byrne"], ["Nora", "Nora Byrne"], ["Miss Byrne"]],
-        [["Mrs. Dane", "Joy Dane"], ["Lady Moss"], ["Ivy", "Ivy Moss", "Miss Moss"]],
-        [["Okafor", "Chidi", "Chidi Okafor"]],
-        [["Lady Moss"], ["Sir Hugh", "Sir Hugh Moss"], ["Mr. Hugh Dane"]],
-        [["Dr. Lee", "Mr. Lee"], ["Jo Park"], ["Jo Chen"]],
-    ],
-)
-def test_which_names_are_one_persons(groups):
-    """Shorter names are the commoner ones, as in a book."""
-    phrases = [phrase for group in groups for phrase in group]
-    people = []
-    for row, phrase in enumerate(phrases):
-        name = parse_name(phrase.split(), 0)
-        uses = 100 // len(name.words) - row - 20 * (name.title == "miss")
-        people.append(Bearer([row] * uses, {name: TITLES.get(name.title, 0)}))
-    found = [[phrases[row] for row in sorted(set(p.rows))] for p in join_namesakes(people)]
-    assert sorted(found) == sorted(groups)
 
 
 @pytest.mark.parametrize(
@@ -137,19 +113,6 @@ def test_which_names_are_one_persons(groups):
 )
 def test_coordination(phrase, head, wanted):
     assert is_coordinated(phrase.split(), head) == wanted
-
-
-@pytest.mark.parametrize("marks", ["“”", '""', "‘’", "''"])
-@pytest.mark.parametrize("has_text", [True, False])
-def test_quotations_and_turns_with_any_marks(marks, has_text):
-    text = "<Come,> said Ada, <and eat.>\n\n<No.>\n\nThe so-called <soup> was the boys' own."
-    document = from_text(text.replace("<", marks[0]).replace(">", marks[1]))
-    document = document if has_text else Document("a", document.sentences)
-    found = [
-        (" ".join(document.tokens[q.start + 1 : q.stop - 1]), q.tag_stop - q.stop, q.turn)
-        for q in find_quotations(document)
-    ]
-    assert found == [("Come ,", 3, 1), ("and eat .", 0, 1), ("No .", 0, 2)]
 
 
 def test_candidates_are_the_near_ones_and_the_latest_of_each_wording_that_shares_a_word():

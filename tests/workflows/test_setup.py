@@ -61,7 +61,9 @@ def counts(documents):
     )
 
 
-def test_the_open_corpora_have_their_published_counts(shared):
+def test_the_open_corpora_have_their_published_counts(shared, monkeypatch):
+    """test_speakers.py reads those of quotations."""
+    monkeypatch.setattr(setup, "RELEASES", setup.RELEASES[:5])
     chosen = setup.prepare_corpora(shared / "corpora")
     assert chosen["conll"] == "OntoGUM (stand-in for OntoNotes)"
     assert chosen["crac"] == "GUM (stand-in for ARRAU)"

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,6 +17,7 @@ from tfmd.features.inputs import Batch
 from tfmd.features.projection import Projection
 from tfmd.features.rows import Row, make_rows
 from tfmd.features.visible import VisibleTokens, VisibleVectors
+from tfmd.io.paged import empty_paged, page_out
 from tfmd.models.validation import require_finite
 from tfmd.runtime.scoring import Runner
 from tfmd.runtime.stages import Progress
@@ -86,12 +87,20 @@ class SpanScoring:
         scored: list[Candidates] = []
         for _, candidates in self.whole(all_parts()):
             document, count = waiting[0]
-            scored.append(candidates.without_crossed() if count > 1 else candidates)
+            if not scored:
+                shapes = [(document.token_count, p.size) for p in self.projections]
+                vectors, filled = [empty_paged(shape, np.float16) for shape in shapes], 0
+            for whole, part in zip(vectors, candidates.token_vectors, strict=True):
+                whole[filled : filled + len(part)] = part
+                page_out(whole)
+            filled += candidates.token_count
+            spans = replace(candidates, token_vectors=())
+            scored.append(spans.without_crossed() if count > 1 else spans)
             if progress:
                 progress(candidates.token_count)
             if len(scored) == count:
                 waiting.popleft()
-                joined, scored = Candidates.join(scored), []
+                joined, scored = Candidates.join(scored, vectors), []
                 yield document, joined
 
     def _score_group(self, documents: list[Document]) -> Iterator[Candidates]:

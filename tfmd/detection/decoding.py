@@ -30,7 +30,9 @@ class Candidates:
     """A `[tokens, size]` for each projection that was asked for."""
 
     @classmethod
-    def join(cls, parts: Sequence["Candidates"]) -> "Candidates":
+    def join(
+        cls, parts: Sequence["Candidates"], token_vectors: Sequence[NDArray[np.float16]]
+    ) -> "Candidates":
         """The candidates of a document that is these parts, one after another."""
         offsets = list(accumulate((part.token_count for part in parts), initial=0))
         placed = list(zip(parts, offsets, strict=False))
@@ -40,7 +42,7 @@ class Candidates:
             np.concatenate([part.ends + offset for part, offset in placed]),
             np.concatenate([part.logits for part in parts]),
             np.concatenate([part.labels for part in parts]),
-            list(map(np.concatenate, zip(*(part.token_vectors for part in parts), strict=True))),
+            token_vectors,
         )
 
     def without_crossed(self) -> "Candidates":

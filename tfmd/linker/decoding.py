@@ -1,8 +1,8 @@
 """From the probabilities of links to entities, judging each link by the whole entity."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfmd.languages.english.agreement import HE, SHE, THEY, I
+from tfmd.languages.english.speech import GENDERED_NOUNS
 from tfmd.linker.links.table import Links, MentionTable
 from tfmd.linker.names.bearers import Bearer
 from tfmd.linker.names.cast import find_bearers
@@ -20,12 +21,14 @@ from tfmd.linker.voices.clauses import Clauses, read_clauses
 from tfmd.linker.voices.given import label_rows
 from tfmd.linker.voices.scene import NOBODY, Scene
 from tfmd.linker.voices.turns import Turn, find_turns
+from tfmd.settings.language_codes import ENGLISH
 
 _NEGLIGIBLE = 0.002
 _LEAST_FIT = 0.1
 _SETTLED = 1e6  # as evidence for a pronoun, where one use of it counts 1
 _SETTLING_EVIDENCE, _SETTLING_SHARE = 10, 0.7
 _WELL_KNOWN = 20  # uses of two names together
+_ONE_USE = np.eye(PRONOUN_KINDS).tolist()
 _NARRATOR = -1  # as a speaker's number
 
 
@@ -33,7 +36,7 @@ _NARRATOR = -1  # as a speaker's number
 class _Entity:
     is_group: bool = False
     """Whether it is coordinated, as `Ada and her aunt` is."""
-    pronouns: list[float] = field(default_factory=lambda: [0.0] * PRONOUN_KINDS)
+    pronouns: Sequence[float] = (0.0,) * PRONOUN_KINDS
     """The evidence for he, she, it and they."""
     bearer: Bearer | None = None
     """Of its commonest name."""
@@ -41,7 +44,7 @@ class _Entity:
     """Of a thing's commonest name, or of its first."""
     speaker: int = 0
     """Which of the input's speakers it is, or that it is the narrator."""
-    apart: list["_Entity"] = field(default_factory=list)
+    apart: Sequence["_Entity"] = ()
     """Those that it is known not to be. Each of them lists it too."""
     joined_to: "_Entity | None" = None
 
@@ -70,10 +73,12 @@ class _Entity:
         """People's names are settled beforehand. Well-known things need a name in common."""
         ours, theirs = self.bearer, other.bearer
         if self.speaker == _NARRATOR:
-            return bool(theirs) or other.is_group or any(other.pronouns)
+            return bool(theirs or other.label) or other.is_group or any(other.pronouns)
+        if self.label and other.label and self.label.differs_in_number(other.label):
+            return True
         if ours and ours.names:
             return bool(theirs) or other.is_group
-        if not (self.label and other.label):
+        if not (self.label and other.label) or (theirs and theirs.names):
             return False
         if ours and theirs and len(ours.rows) + len(theirs.rows) >= _WELL_KNOWN:
             return not self.label.is_like(other.label)
@@ -87,8 +92,14 @@ class _Entity:
             self.bearer, self.label = other.bearer, other.label
         self.label = self.label or other.label
         shorter, self.apart = sorted((self.apart, other.apart), key=len)
-        self.apart += shorter
-        other.joined_to = self
+        self.keep_from(shorter)
+        other.joined_to, other.apart, other.pronouns = self, (), ()
+
+    def keep_from(self, others: Sequence["_Entity"]) -> None:
+        if isinstance(self.apart, list):
+            self.apart += others
+        elif others:
+            self.apart = list(others)
 
 
 def decode(
@@ -105,7 +116,7 @@ def decode(
     numbers: dict[_Entity, int] = defaultdict(count().__next__)
     entity = np.array([numbers[own.whole()] for own in entities], np.int32)
     pronouns = np.array([whole.pronouns for whole in numbers]).reshape(-1, PRONOUN_KINDS)
-    is_unknown = ~pronouns.any(axis=1)[entity] & (table.pronoun == 0)
+    is_unknown = (pronouns.sum(axis=1) == 0)[entity] & (table.pronoun == 0)
     np.add.at(pronouns, entity[is_unknown], links.agreement[is_unknown])
     genders = pronouns[:, :2] / (pronouns.sum(axis=1, keepdims=True) + 0.1)
     is_named = np.array([bool(whole.bearer or whole.speaker) for whole in numbers], bool)
@@ -120,12 +131,11 @@ def _follow(table: MentionTable, links: Links, entities: list[_Entity], threshol
     It does so if that entity has `threshold` of what it and a new entity have between them.
     """
     is_new = (1 - links.probabilities.sum(axis=1)).tolist()
-    rows, columns = np.nonzero(links.probabilities > _NEGLIGIBLE)
-    bounds = np.searchsorted(rows, np.arange(len(table) + 1)).tolist()
-    antecedents = links.antecedents[rows, columns].tolist()
-    probabilities = links.probabilities[rows, columns].tolist()
+    is_kept = links.probabilities > _NEGLIGIBLE
+    bounds = np.append(0, np.cumsum(is_kept.sum(axis=1))).tolist()
+    antecedents, probabilities = links.antecedents[is_kept].data, links.probabilities[is_kept].data
     due = {outer: inner + 0.5 for inner, outer in _parts(table) if inner > outer}  # `my` goes first
-    for row in sorted(np.unique(rows).tolist(), key=lambda row: due.get(row, row)):
+    for row in sorted(np.flatnonzero(is_kept.any(axis=1)).tolist(), key=lambda r: due.get(r, r)):
         own = entities[row].whole()
         held: dict[_Entity, float] = defaultdict(float)
         for link in range(bounds[row], bounds[row + 1]):
@@ -202,11 +212,14 @@ def _before_linking(
 ) -> list[_Entity]:
     """Each mention is an entity, but those of one bearer are one already."""
     entities = [_Entity(bool(is_group)) for is_group in table.is_coordinated.tolist()]
+    heads, is_english = table.head.tolist(), table.language == ENGLISH
     for row, pronoun in enumerate(table.pronoun.tolist()):
         if HE <= pronoun <= THEY:
-            entities[row].pronouns[pronoun - HE] = 1
+            entities[row].pronouns = _ONE_USE[pronoun - HE]
         elif not pronoun:
             entities[row].label = label_of(table, row)
+            if is_english and (gender := GENDERED_NOUNS.get(table.text[heads[row]], 0)):
+                entities[row].pronouns = _ONE_USE[gender - HE]
     for bearer in (bearer for bearer in bearers if bearer.rows):
         names = [row for row in bearer.rows if not table.pronoun[row]]
         pronouns = evidence[names].sum(axis=0).tolist()
@@ -214,14 +227,14 @@ def _before_linking(
         is_clear = max(he, she) >= max(_SETTLING_EVIDENCE, _SETTLING_SHARE * (he + she))
         if bearer.names and (gender := bearer.gender or is_clear * (HE if he > she else SHE)):
             pronouns[gender - HE] = _SETTLED
-        label = entities[names[0]].label if names and not bearer.names else None
+        label = entities[names[0]].label if names else None
         is_known = bool(names)  # a speaker whom the text never names may yet be linked to a name
         named = _Entity(False, pronouns, bearer if is_known else None, label, bearer.speaker)
         for row in bearer.rows:
             entities[row] = named
     for inner, outer in _parts(table):
-        entities[inner].apart.append(entities[outer])
-        entities[outer].apart.append(entities[inner])
+        entities[inner].keep_from([entities[outer]])
+        entities[outer].keep_from([entities[inner]])
     return entities
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from tfmd.document import Span
 from tfmd.document.mention import KINDS
 from tfmd.features.batching import prefetched
+from tfmd.io.paged import page_out
 from tfmd.languages.lists import lists_of
 from tfmd.linker.heads.features import head_inputs, in_blocks
 from tfmd.linker.links.candidates import find_candidates
@@ -28,6 +29,7 @@ def find_heads(
 
     def of_block(block: slice) -> list[tuple[int, str]]:
         inputs = head_inputs(tokens, array[block], words)
+        page_out(tokens.contextual)
         scores, owners = network.heads(inputs), inputs["owners"]
         best = np.lexsort((-scores[:, 0], owners))[np.diff(owners, prepend=-1) > 0]
         kinds = [KINDS[kind] for kind in scores[best, 1:].argmax(axis=1).tolist()]
@@ -48,6 +50,7 @@ def score_links(
     def fill(first: int) -> None:
         rows = np.arange(first, min(first + _BLOCK_MENTIONS, len(table)), dtype=np.int32)
         inputs = link_inputs(table, rows, candidates[rows], len(description.words))
+        page_out(table.tokens.contextual)
         found = network.links(inputs, shape[1])
         links.antecedents[rows] = np.take_along_axis(candidates[rows], found["kept"], axis=1)
         links.probabilities[rows] = _softmax(np.pad(found["scores"], [(0, 0), (1, 0)]))[:, 1:]

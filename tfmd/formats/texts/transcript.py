@@ -55,7 +55,8 @@ def seconds(time: str) -> float:
 
 def transcript(utterances: Iterable[Utterance], doc_key: str, choices: Choices) -> Document:
     """Each turn is a paragraph. Names that differ only in case are one speaker's."""
-    parts, starts, speakers, cues, size = [], [], [], [], 0
+    speakers: list[str] = []
+    parts, starts, cues, size = [], [], [], 0
     spellings: dict[str, str] = {}
     for utterance in utterances:
         name = " ".join(utterance.speaker.split()) or NOBODY

@@ -49,7 +49,7 @@ def find_marks(document: TokenisedText, tokens: list[str]) -> list[Mark]:
     # German closes with the marks that open in English and French.
     turned = {"“": used.count("„") > used.count("”"), "‘": used.count("‚") > used.count("’")}
     turned |= dict.fromkeys("«»", next((mark for mark in used if mark in "«»"), "") == "»")
-    marks = []
+    marks: list[Mark] = []
     for place, token in zip(places, used, strict=True):
         kind, side = _MARKS[token]
         before, after = _neighbours(document, tokens, place)
@@ -60,7 +60,8 @@ def find_marks(document: TokenisedText, tokens: list[str]) -> list[Mark]:
         if kind == SINGLE and token in "'’":
             following = "".join(tokens[place + 1 : place + 2]).lower()
             is_elision = (following in _ELIDED or following[:1].isdigit()) and after.isalnum()
-            if is_elision or (side == CLOSES and after.isalnum() and document.text is not None):
+            is_within = side == CLOSES and after.isalnum() and before not in tuple(".,!?")
+            if is_elision or (is_within and document.text is not None):
                 continue
         if not (token == '"' and before.isdigit() and side != OPENS and len(marks) % 2 == 0):
             marks.append(Mark(place, kind, side, kind == SINGLE and before.isalpha()))

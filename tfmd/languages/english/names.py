@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -18,8 +19,8 @@ def _words(text: str) -> frozenset[str]:
 
 ALL_TITLES = {
     **TITLES,
-    **dict.fromkeys(_words("squire marquis viscount emperor tsar pope friar señor mas'r"), HE),
-    **dict.fromkeys(_words("missus auntie aunty marquise empress señora fräulein granny"), SHE),
+    **dict.fromkeys(_words("squire marquis viscount emperor tsar pope friar senor mas'r"), HE),
+    **dict.fromkeys(_words("missus auntie aunty marquise empress senora fraulein granny"), SHE),
     **dict.fromkeys(
         _words(
             """gen lt sgt sen rep gov hon minister secretary chancellor mayor councillor councilor
@@ -145,7 +146,9 @@ def first_names() -> frozenset[str]:
 
 
 def _plain(word: str) -> str:
-    return word.lower().removesuffix(".")
+    """Without accents too, which a transcript's labels often lack."""
+    letters = unicodedata.normalize("NFD", word.lower().removesuffix("."))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 def name_extent(span: Sequence[str], head: int) -> tuple[int, int]:
@@ -164,6 +167,8 @@ def name_extent(span: Sequence[str], head: int) -> tuple[int, int]:
         word, beyond = span[place], "".join(span[place + 1 : place + 2])
         if word == ".":  # cut from Mr. or an initial
             return 0 < place < len(span) - 1 and len(span[place - 1]) < 5
+        if word == "-" and beyond == "".join(span[place - 1 : place]):
+            return False
         if word == "-" or word in _PARTICLES:
             return is_part(place + 1) or beyond in _PARTICLES
         if step > 0 and (_NUMERAL.fullmatch(word) or (word == "," and _plain(beyond) in _SUFFIXES)):
@@ -198,7 +203,7 @@ def parse_name(
     titles = titles or words[: max(ends, default=0)][-1:]
     if len(words) > 1 and parts[0] == "M.":  # Monsieur, or an initial
         ends = ends or [1]
-    rest = tuple(words[max(ends, default=0) :])
+    rest = tuple(dict.fromkeys(words[max(ends, default=0) :]))  # as in `Ada - Ada!`
     if not rest or (not ends and not suffix and not rest[1:] and _is_no_name(rest[0])):
         return None
     title = max(reversed(titles), key=lambda title: bool(ALL_TITLES.get(title)), default="")
@@ -219,5 +224,5 @@ def _is_no_name(word: str) -> bool:
 def is_only_address(span: Sequence[str]) -> bool:
     """As `Sir` and `my dear` are, but not `the Doctor`, which a story may use as a name."""
     words = [_plain(word) for word in span if word[:1].isalpha()]
-    is_plain = all(w in FORMS_OF_ADDRESS or w in _NO_PART or w in ("mr", "mrs") for w in words)
-    return is_plain and words[:1] != ["the"] and not FORMS_OF_ADDRESS.keys().isdisjoint(words)
+    has_address = any(word in FORMS_OF_ADDRESS or word in ALL_TITLES for word in words)
+    return has_address and words[0] != "the" and all(map(_is_no_name, words))

@@ -52,3 +52,8 @@ FORMS_OF_ADDRESS = {
     for word in words.split()
 }
 """Words that call to someone without naming them, each with that person's pronoun, if any."""
+GENDERED_NOUNS = {
+    word: gender
+    for word, gender in FORMS_OF_ADDRESS.items()
+    if gender and word not in ("fellow", "master", "miss")
+} | {"gentleman": HE, "nephew": HE, "hostess": SHE, "widow": SHE}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -23,8 +24,8 @@ def find_candidates(table: MentionTable, settings: LinkerSettings) -> Integers:
     """
     near, most = settings.near_candidates, settings.far_candidates
     candidates = np.full((len(table), near + most), -1, np.int32)
-    before = np.arange(len(table), dtype=np.int32)[:, None] - np.arange(1, near + 1, dtype=np.int32)
-    candidates[:, :near] = np.maximum(before, -1)
+    for step in range(1, min(near + 1, len(table))):
+        candidates[step:, step - 1] = np.arange(len(table) - step)
     starts, wordings, keys = table.spans[:, 0].tolist(), table.wording.tolist(), _keys(table)
     is_name = (table.kind == KINDS.index(NAME)).tolist()
     latest: dict[Hashable, dict[int, int]] = defaultdict(dict)
@@ -49,11 +50,12 @@ def find_candidates(table: MentionTable, settings: LinkerSettings) -> Integers:
     return candidates
 
 
-def _keys(table: MentionTable) -> list[list[Hashable]]:
+def _keys(table: MentionTable) -> list[tuple[Hashable, ...]]:
     """A pronoun looks for its like, as the same speaker or the narrator used it."""
     voices = zip(table.pronoun.tolist(), table.speaker.tolist(), table.role == QUOTED, strict=True)
-    words = np.column_stack([table.content[:, :4], table.initials]).tolist()
+    words = np.column_stack([table.content[:, :4], table.initials])
+    shared = cache(lambda *keys: keys)  # a book repeats most of them
     return [
-        [voice] if voice[0] else list(filter(None, own))
+        shared(voice) if voice[0] else shared(*filter(None, own.tolist()))
         for voice, own in zip(voices, words, strict=True)
     ]

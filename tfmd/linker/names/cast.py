@@ -37,7 +37,7 @@ def find_bearers(
 
 def _add_titles_alone(table: MentionTable, people: list[Bearer]) -> None:
     """`the Colonel` is the colonel who was last named, or else the next, but no passing one."""
-    holders = defaultdict(list)
+    holders: dict[str, list[tuple[int, Bearer]]] = defaultdict(list)
     for person in people:
         for title in {name.title for name in person.names if is_office(name.title)}:
             holders[title] += [(int(table.spans[row, 0]), person) for row in person.rows]

@@ -60,8 +60,8 @@ def find_forms(
     }
     for label, speaker in table.speaker_numbers.items():
         words = _WORD_BREAK.sub(" ", label).split()
-        if words and (name := parse_name(words, 0, is_office)):
-            form = forms.setdefault(name, Form(name, by_name.get(name, [])))
+        if words and (given := parse_name(words, 0, is_office)):
+            form = forms.setdefault(given, Form(given, by_name.get(given, [])))
             form.speaker = form.speaker or speaker
     found = list(forms.values())
     _guess_genders(found, evidence, _next_pronouns(table, found))

@@ -16,7 +16,9 @@ _STRETCH = 250  # narrated mentions, which are about 1,000 words
 _TOLD_SHARE = 0.5  # of the stretches, that have an `I`
 _NEXT_TO = 60  # tokens between two turns of one exchange
 _INTRODUCTION = re.compile(r"(^| )(my (own |real )?name (is|was|'s|’s)|call me|i am|i ['’]m|i ,) $")
-_INTRODUCED = 3  # as much evidence as that many calls
+# As evidence, where a call beside one of the narrator's own turns counts 1.
+_INTRODUCED, _ANY_CALL, _ENOUGH = 3, 0.3, 2.5
+_FEW_TURNS = 20
 
 
 def narrating_rows(table: MentionTable, is_asked: bool) -> list[int]:
@@ -73,15 +75,19 @@ def narrators_names(
         stated = sum(
             _is_introduced(table, row) for row in told + [*own_rows.intersection(person.rows)]
         )
-        evidence = answered[person] + _INTRODUCED * stated
-        is_spoken_to = 2 * (len(told) - stated) <= len(person.rows) - len(told)
-        is_enough = evidence >= (2 if len(turns) > 20 else 1) and evidence >= calls[person] / 10
-        if is_enough and (is_spoken_to or stated) and evidence > 3 * against[person]:
+        evidence = answered[person] + _INTRODUCED * stated + _ANY_CALL * calls[person]
+        spoken = len(person.rows) - len(told)
+        is_called = 2 * len(told) <= spoken <= 5 * calls[person] <= 50 * answered[person]
+        if (is_called or stated) and evidence > 3 * against[person]:
             scores[person] = evidence
     chosen: list[Bearer] = []
     for person in sorted(scores, key=lambda person: -scores[person]):
-        is_minor = bool(chosen) and scores[person] < max(3, scores[chosen[0]] / 20)
-        if not is_minor and all(_may_be_one(person, other) for other in chosen):
+        if chosen:
+            is_enough = scores[person] >= max(_ENOUGH, scores[chosen[0]] / 20)
+        else:  # in a book, a stray word may be called out once
+            is_known = calls[person] > 1 and any(name.title for name in person.names)
+            is_enough = scores[person] >= _ENOUGH or is_known or len(turns) <= _FEW_TURNS
+        if is_enough and all(_may_be_one(person, other) for other in chosen):
             chosen.append(person)
     return chosen
 

@@ -54,7 +54,7 @@ class OtherNames:
         for person in self._rarest_first():
             fuller = []
             for other in by_nickname[self._parts(person).first][:_MOST_TRIED]:
-                if self._may_be(person, other):
+                if FEW * len(other.rows) >= len(person.rows) and self._may_be(person, other):
                     met, of = meetings(person.forms, other.forms)
                     told = min(narrated(person.forms), narrated(other.forms))
                     if met <= of // 25 and told < max(2 * FEW, of / 10):
@@ -78,7 +78,7 @@ class OtherNames:
                     yield person, other
 
     def _complementary(self) -> Iterator[tuple[Person, Person]]:
-        """One has only a first name and one only a surname, and they share scenes but never meet."""
+        """One has only a first name and one only a surname. They share scenes, but never meet."""
         known = [p for p in self._rarest_first()[-_MOST_TRIED:] if len(p.rows) >= _WELL_KNOWN]
         for index, person in enumerate(known):
             shares = {}

@@ -35,6 +35,7 @@ class _Cast:
         self.people: list[Person] = []
         self._starts = starts
         self._by_word: dict[str, list[Person]] = defaultdict(list)
+        self._daughters = {form.name.words for form in forms if form.name.title == "miss"}
         self._titled = {form.name.words[-1] for form in forms if form.name.title}
         self._firsts, self._surnames = Counter[str](), Counter[str]()
         for name, uses in ((form.name, max(1, len(form.rows))) for form in forms):
@@ -54,10 +55,8 @@ class _Cast:
 
     def order(self, form: Form) -> tuple[int, ...]:
         name = form.name
-        if name.words[1:]:
-            rank = 0
-        else:
-            rank = 1 if self.is_first_name(name) else 2 if name.title else 3
+        ranks = bool(name.words[1:]), self.is_first_name(name), bool(name.title), True
+        rank = ranks.index(True)
         return rank, not (name.suffix or name.epithet), -len(form.rows)
 
     def place(self, form: Form) -> None:
@@ -105,6 +104,10 @@ class _Cast:
     def _differs(self, form: Form, person: Person) -> bool:
         """Whether the way in which the document uses them shows two people."""
         name = form.name
+        # Where there is a `Miss Byrne`, `Ada Byrne` is more likely her than `Mrs. Byrne`.
+        has_daughter = name.is_wifes and name.words in self._daughters
+        if has_daughter and all(other.name.title != name.title for other in person.forms):
+            return True
         for other in person.forms:
             if other.name.suffix and not name.suffix and name.words == other.name.words:
                 # A name is given in full when it is first used.

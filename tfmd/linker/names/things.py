@@ -24,8 +24,12 @@ class Label(NamedTuple):
     number: str = ""
     initials: str = ""
 
+    def differs_in_number(self, other: "Label") -> bool:
+        is_alike = self.number and other.number and not self.words.isdisjoint(other.words)
+        return bool(is_alike) and self.number != other.number
+
     def is_like(self, other: "Label") -> bool:
-        if self.number and other.number and self.number != other.number:
+        if self.differs_in_number(other):
             return False
         is_short_for = self.initials in other.words or other.initials in self.words
         return is_short_for or self.words <= other.words or other.words <= self.words
@@ -61,4 +65,13 @@ def find_things(table: MentionTable, links: Links, rows: Iterable[int]) -> list[
             by_wording[table.wording[row]].append(row)
     is_old = links.probabilities.sum(axis=1)
     repeated = (rows for rows in by_wording.values() if len(rows) > 1)
-    return [Bearer(rows) for rows in repeated if np.mean(is_old[rows[1:]]) > 0.5]
+    return [
+        Bearer(rows)
+        for rows in repeated
+        if np.mean(is_old[rows[1:]]) > 0.5 or _is_distinctive(table, rows[0])
+    ]
+
+
+def _is_distinctive(table: MentionTable, row: int) -> bool:
+    label = label_of(table, row)
+    return bool(label and len(label.words) > 1) and table.mentions[row].label != "time"

@@ -8,17 +8,21 @@ from typing import NamedTuple
 import numpy as np
 
 from tfmd.document import Document, Span
+from tfmd.document.mention import KINDS, NAME
 from tfmd.document.voices import Speech, Voices
 from tfmd.languages.english.agreement import HE, SHE, YOU, I
 from tfmd.languages.english.dashes import DASHES
 from tfmd.languages.english.marks import is_mark
+from tfmd.languages.english.speech import FORMS_OF_ADDRESS, SPEAKING
 from tfmd.linker.speakers.features import gather_evidence
 from tfmd.linker.speakers.ranker import Ranker
-from tfmd.linker.voices.given import called_yous
+from tfmd.linker.voices.given import addressees, called_yous, is_question
 from tfmd.linker.voices.scene import NOBODY, Scene
 from tfmd.linker.voices.turns import NO_ROW, Turn
 
 _SURE_ENOUGH_TO_RELINK = 0.5
+_STATED = 0.9  # the least probability of a speaker whom the tag names
+_LONGEST_DIRECT = 250  # tokens; a longer turn is a talk, whose `you` is its audience
 
 
 class _Said(NamedTuple):
@@ -91,8 +95,14 @@ class _Casting:
             return
         evidence = gather_evidence(self.scene, ranker.settings.speaker_candidates)
         least = max(ranker.settings.speaker_threshold, 1e-6)
-        for candidates, odds in zip(evidence.candidates, ranker.rank(evidence)[:, 1:], strict=True):
-            best, score = odds[:, 0].argmax(), round(float(odds[:, 0].max()), 4)
+        ranked = zip(
+            self.scene.turns, evidence.candidates, ranker.rank(evidence)[:, 1:], strict=True
+        )
+        for turn, candidates, odds in ranked:
+            is_stated = candidates == self._stated_speaker(turn)
+            odds[is_stated, 0] = np.maximum(odds[is_stated, 0], _STATED)
+            best = (odds[:, 0] + is_stated).argmax()
+            score = round(float(odds[best, 0]), 4)
             is_known = score >= least
             heard = odds[:, 1] * (np.arange(len(odds)) != best) if is_known else odds[:, 1]
             addressee = int(candidates[heard.argmax()]) if heard.max() >= least else NOBODY
@@ -101,6 +111,15 @@ class _Casting:
                 addressee,
                 score if is_known else None,
             )
+
+    def _stated_speaker(self, turn: Turn) -> int | None:
+        """`said Ada` and `said I` settle it, whatever the turns around suggest."""
+        table, row = self.scene.table, turn.tag.subject
+        if row == NO_ROW or turn.tag.verb not in SPEAKING or turn.tag.is_before:
+            return None
+        entity = int(self.scene.entity[row])
+        is_plain = table.pronoun[row] == I or table.kind[row] == KINDS.index(NAME)
+        return entity if is_plain and self.scene.is_named[entity] else None
 
     def _give_pronouns(self, turn: Turn, speaker: int, addressee: int, score: float) -> None:
         """Without a speaker or an addressee, a turn's pronouns are still one person's each."""
@@ -113,7 +132,8 @@ class _Casting:
             if scene.is_named[scene.entity[call]] and scene.entity[call] != speaker:
                 self.entity[row] = scene.entity[call]
         for row in turn.calls:
-            if addressee != NOBODY and not scene.is_named[scene.entity[row]]:
+            is_address = table.text[table.spans[row, 1]].lower() in FORMS_OF_ADDRESS
+            if addressee != NOBODY and is_address and not scene.is_named[scene.entity[row]]:
                 self.entity[row] = addressee
         row = turn.tag.subject
         if row != NO_ROW and turn.tag.verb and score >= _SURE_ENOUGH_TO_RELINK:
@@ -122,35 +142,19 @@ class _Casting:
                 self.entity[row] = speaker
 
     def given_turns(self) -> Iterator[_Said]:
-        """A turn is spoken to whoever it calls, else to the last other speaker, or to the next."""
         scene, table = self.scene, self.scene.table
-        numbers = [table.speaker_numbers[turn.speaker] for turn in table.given_turns]
-        speakers = [
-            scene.given.get(number, len(table) + turn.start)
-            for number, turn in zip(numbers, table.given_turns, strict=True)
-        ]
-        present, other = set(scene.given.values()), NOBODY
-        is_pair = len(set(numbers)) == 2
-        for index, turn in enumerate(table.given_turns):
-            if index and numbers[index - 1] != numbers[index]:
-                other = scene.given.get(numbers[index - 1], NOBODY)
-            elif not index:
-                following = (number for number in numbers if number != numbers[0])
-                other = scene.given.get(next(following, 0), NOBODY)
-            rows = [
-                r for r in scene.clauses.between(turn.start, turn.stop) if not table.is_quoted[r]
-            ]
-            calls = (int(scene.entity[row]) for row in reversed(rows) if scene.clauses.is_call[row])
-            addressee = next((e for e in calls if e in present and e != speakers[index]), other)
-            yous = [row for row in rows if table.pronoun[row] == YOU]
-            if addressee != NOBODY and (is_pair or self._is_asked(yous)):
-                self.entity[yous] = addressee
-            own = scene.given.get(numbers[index], NOBODY)
-            yield _Said(turn.start, turn.stop, own, addressee, 1.0, turn.speaker)
-
-    def _is_asked(self, yous: list[int]) -> bool:
-        """Among many speakers, `you` is too often everyone, or anyone."""
-        return False
+        present, is_pair = set(scene.given.values()), len(table.speaker_numbers) == 2
+        for turn, addressee in zip(table.given_turns, addressees(scene), strict=True):
+            speaker = scene.given.get(table.speaker_numbers[turn.speaker], NOBODY)
+            is_direct = is_pair and turn.stop - turn.start <= _LONGEST_DIRECT
+            for row in scene.clauses.between(turn.start, turn.stop):
+                if table.pronoun[row] != YOU or table.is_quoted[row]:
+                    continue
+                if addressee != NOBODY and (is_direct or is_question(table, row)):
+                    self.entity[row] = addressee
+                elif self.entity[row] in present and self.entity[row] != addressee:
+                    self.entity[row] = 2 * len(table)  # everyone, or anyone
+            yield _Said(turn.start, turn.stop, speaker, addressee, 1.0, turn.speaker)
 
     def follow_calls(self) -> None:
         """Outside speech too, the `you` after `Ada,` is Ada."""

@@ -51,8 +51,9 @@ def batch_of(runs: Sequence[tuple[Evidence, slice]]) -> Arrays:
     }
 
 
-def gather_evidence(scene: Scene, most: int) -> Evidence:
-    usable = evidence_rows(scene)
+def gather_evidence(scene: Scene, most: int, usable: Array | None = None) -> Evidence:
+    """`usable` narrows the rows that count as evidence."""
+    usable = evidence_rows(scene) if usable is None else usable
     candidates = find_candidates(scene, usable, most)
     features = np.zeros((*candidates.shape, FEATURES), np.float16)
     if (candidates != NOBODY).any():
@@ -119,6 +120,8 @@ def _of_tags(scene: Scene, candidates: Integers) -> Iterator[Array]:
         yield (linked * links.probabilities[rows, None, :]).sum(axis=2) * is_there
         pronoun = table.pronoun[rows, None]
         wanted = np.where(pronoun > 0, pronoun == (HE, SHE), links.agreement[rows, :2]) * is_there
+        nouns = np.array([speech.GENDERED_NOUNS.get(table.text[h], 0) for h in table.head[rows]])
+        wanted[nouns > 0] = (nouns[:, None] == (HE, SHE))[nouns > 0] & is_there[nouns > 0]
         yield from _agreement(genders, wanted)
     called = np.zeros((len(turns), 2))
     for index, turn in enumerate(turns):

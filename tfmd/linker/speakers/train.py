@@ -1,6 +1,7 @@
 """Trains a ranker of speakers on what a detector and its linker find in a corpus's texts."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from statistics import fmean
 from typing import Any
 
@@ -15,7 +16,7 @@ from tfmd.linker.scenes import scenes_of
 from tfmd.linker.speakers.features import batch_of
 from tfmd.linker.speakers.ranker import Ranker
 from tfmd.linker.speakers.settings import SpeakerDescription, SpeakerSettings
-from tfmd.linker.speakers.targets import Example, make_example
+from tfmd.linker.speakers.targets import Example, make_examples
 from tfmd.models.folder import Arrays
 from tfmd.models.identities import Provenance
 from tfmd.nn.run_folder import Trained, TrainingRun, prepare_folder
@@ -43,13 +44,16 @@ def train(run: TrainingRun) -> Trained:
     description = SpeakerDescription(settings, mentions_from=detector.identity, more_corpora=others)
     description = prepare_folder(run, description)
 
-    def examples(corpora: Sequence[Corpus]) -> list[Example]:
+    def examples(corpora: Sequence[Corpus], most: int | None) -> list[Example]:
         gold = [document for corpus in corpora for document in corpus.documents]
-        pairs = zip(scenes_of(detector, gold), gold, strict=True)
-        made = (make_example(scene, d, settings.speaker_candidates) for (_, scene), d in pairs)
-        return [example for example in made if example.is_known.any()]
+        return [
+            example
+            for (_, scene), document in zip(scenes_of(detector, gold), gold, strict=True)
+            for example in islice(make_examples(scene, document, settings.speaker_candidates), most)
+            if example.is_known.any()
+        ]
 
-    training, dev = examples([run.corpus, *more]), examples(run.splits[1:])
+    training, dev = examples([run.corpus, *more], None), examples(run.splits[1:], 1)
     if not training:
         raise TfmdError(f"{run.corpus.path}: tfmd finds none of its quotations; keep their marks")
     network, validation = SpeakerNetwork(settings), None
@@ -66,14 +70,19 @@ def train(run: TrainingRun) -> Trained:
 
 def _batches(examples: list[Example], settings: SpeakerSettings) -> ShuffledBatches:
     """Runs of turns that overlap by half, so that every turn is seen with its neighbours."""
-    runs = [
-        (example, slice(start, start + _RUN_TURNS))
-        for example in examples
-        for start in range(0, max(1, len(example.right) - _RUN_TURNS // 2), _RUN_TURNS // 2)
-    ]
+    runs: list[list[tuple[Example, slice]]] = []
+    filled = _RUN_TURNS
+    for example in examples:
+        turns = len(example.right)
+        for start in range(0, max(1, turns - _RUN_TURNS // 2), _RUN_TURNS // 2):
+            if filled >= _RUN_TURNS:  # short ones share a place in a batch
+                runs.append([])
+                filled = 0
+            runs[-1].append((example, slice(start, start + _RUN_TURNS)))
+            filled += min(turns - start, _RUN_TURNS)
 
     def arrays(chosen: NDArray[np.int64]) -> Arrays:
-        own = [runs[index] for index in chosen]
+        own = [run for index in chosen for run in runs[index]]
         return batch_of([(example.evidence, run) for example, run in own]) | {
             "right": np.concatenate([example.right[run] for example, run in own]),
             "lengths": np.concatenate([example.lengths[run] for example, run in own]),

@@ -17,7 +17,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_SUBJECT_PRONOUNS = _words("he she i they we")
+_SUBJECT_PRONOUNS = _words("he she it i they we")
 _BEFORE_SUBJECTS = _words(
     "and but then when while as that which what so for if though although because until till after "
     "before now here there presently suddenly last once yet whereupon where how"

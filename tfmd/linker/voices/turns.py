@@ -127,7 +127,7 @@ def _tag_before(table: MentionTable, clauses: Clauses, piece: Quoted) -> Tag | N
 
 
 def _subject_of(table: MentionTable, clauses: Clauses, start: int, verb: int) -> int:
-    """The mention just before the verb, or else the first person who acts in its sentence."""
+    """The mention just before the verb, or else the last person who acts before it."""
     rows = [
         r for r in clauses.between(start, verb) if clauses.is_subject[r] and not table.is_quoted[r]
     ]
@@ -135,7 +135,7 @@ def _subject_of(table: MentionTable, clauses: Clauses, start: int, verb: int) ->
         between = table.text[table.spans[row, 1] + 1 : verb]
         if all(word in _AUXILIARIES or word.endswith("ly") for word in between):
             return row
-    return next((row for row in rows if clauses.is_person[row]), NO_ROW)
+    return next((row for row in reversed(rows) if clauses.is_person[row]), NO_ROW)
 
 
 def _listener(table: MentionTable, clauses: Clauses, subject: int, stop: int) -> int:
