@@ -250,7 +250,7 @@ def test_chains_come_with_quotations_and_each_requests_own_narrator(client):
     text = '"I am late," I said to Tom.'
     for name in ("Ann", None, "Bo"):
         request = {"texts": [text], "chains": True, "narrator": name}
-        (record,) = client.post("/v1/mentions", json=request).json()["documents"]
+        (record,) = client("/v1/mentions", request).json["documents"]
         assert [q["speaker"] for q in record["quotations"]] == [record["narrator"]] == [0]
         assert record.get("narrator_name") == name
 

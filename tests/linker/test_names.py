@@ -59,9 +59,9 @@ def test_which_names_are_one_persons(groups):
 @pytest.mark.parametrize(
     ("text", "first", "last"),
     [
-        ("Nadia Ferro chaired the meeting. Later Alderman Ferro resigned.", "Nadia", "Alderman"),
+        ("Nadia Ferro chaired the meeting. Later Consul Ferro resigned.", "Nadia", "Consul"),
         ("Owen Pratt, also known as Ferret, kept the inn. All feared Ferret.", "Owen", "Ferret"),
-        ("The Harbour Safety Board (HSB) met today. The HSB closed the pier.", "Harbour", "HSB"),
+        ("The Harbour Safety Board (HSB) met today. The HSB closed the pier.", "Board", "HSB"),
         ("Robert Lisle sold the farm. His neighbours miss Bob.", "Robert", "Bob"),
         ("Amos Reed Jr. runs the shop. Amos Reed is proud of it.", "Amos", "Amos"),
         ("Admiral Moss came aboard. The crew saluted the Admiral.", "Moss", "the Admiral"),

@@ -61,12 +61,37 @@ def test_a_quotation_with_nobody_near_has_no_speaker(linking):
     assert (quotation.speaker, quotation.addressee, quotation.score) == (None, None, None)
 
 
-def test_the_i_of_speech_within_speech_is_not_given_to_the_outer_speaker(linking):
+def test_a_described_speaker_is_not_taken_for_the_one_who_has_a_name(linking):
+    text = '"Who is there?" asked Mary.\n\n"It is I," said the ferryman.\n\n"And I," said a boy.'
+    assert [speaker for speaker, _ in people(linking(text))] == ["Mary", "the ferryman", "a boy"]
+
+
+def test_he_said_is_never_the_narrator(linking):
+    text = 'I met a stout man.\n\n"Who are you?" I asked.\n\n"Nobody."\n\n"See!" he cried.'
+    document = linking(text)
+    assert document.quotations[-1].speaker_name == "a stout man"
+    assert {mention.text for mention in document.narrator.mentions} == {"I"}
+
+
+def test_a_reports_sources_speak_to_nobody(linking):
+    text = (
+        'Mayor Ann Holt opened the bridge. "You never know," she said.\n\nThe work took two years, '
+        'and cost more than was planned. "It was worth it," said Tom Reed, the engineer.'
+    )
+    assert [(speaker[-4:], to) for speaker, to in people(linking(text))] == [
+        ("Holt", None),
+        ("Reed", None),
+    ]
+
+
+def test_the_i_of_speech_within_speech_is_the_inner_speakers(linking):
     text = "“Tom came in. He said, ‘I am hungry,’ and I fed him,” said Nora."
-    (quotation,) = linking(text).quotations
+    document = linking(text)
+    (quotation,) = document.quotations
     own = [m.start_char for m in quotation.speaker.mentions if m.text == "I"]
     assert quotation.speaker_name == NORA and text.index("I fed") in own
-    assert text.index("I am") not in own
+    (inner,) = (e for e in document.entities if e.name == "Tom")
+    assert [m.text for m in inner.mentions] == ["Tom", "He", "I", "him"]
 
 
 def test_the_table_and_a_stored_file_give_what_python_does(tfmd, linking):

@@ -7,7 +7,14 @@ from typing import Any
 
 from tfmd.document.mention import KINDS, NAME, NOMINAL, PRONOUN, Mention, Span, one_per_span
 from tfmd.document.voices import Voices
-from tfmd.languages.english.names import is_nickname, is_only_address, name_extent, parse_name
+from tfmd.languages.english.names import (
+    Name,
+    first_names,
+    is_nickname,
+    is_only_address,
+    name_extent,
+    parse_name,
+)
 from tfmd.languages.english.phrases import before_clause, is_coordinated
 from tfmd.languages.english.words import ENGLISH_LISTS, without_possessive
 from tfmd.languages.tokenised import TokenisedText
@@ -122,15 +129,24 @@ def _entity(
 def _full_name(names: list[str]) -> str:
     """The commonest of several words that holds the commonest name, if need be with a title."""
     parsed = {text: name for text in names if (name := parse_name(text.split(), 0))}
-    usual = next(iter(parsed.values()), None)
+    if not parsed:
+        return names[0]
+    usual = next(iter(parsed.values()))
     full = [
         text
         for text, name in parsed.items()
-        if usual and name.words[1:] and not text.isupper()
-        if any(word in name.words or is_nickname(word, name.words[0]) for word in usual.words)
+        if name.words[1:] and not text.isupper()
+        if any(_is_part(word, name) for word in usual.words)
     ]
-    return min(
-        full, key=lambda text: bool(parsed[text].title), default=next(iter(parsed), names[0])
+    full.sort(key=lambda text: (parsed[text].words[0] != usual.words[0], bool(parsed[text].title)))
+    return [*full, *parsed][0]
+
+
+def _is_part(word: str, name: Name) -> bool:
+    """What stands before a first name is a title of some kind."""
+    is_first = word == name.words[0] or is_nickname(word, name.words[0])
+    return is_first or (
+        word in name.words and (word not in first_names() or name.words[0] in first_names())
     )
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from tfmd.linker.numpy_network import PRONOUN_KINDS
 from tfmd.linker.voices.clauses import Clauses, read_clauses
 from tfmd.linker.voices.given import label_rows
 from tfmd.linker.voices.scene import NOBODY, Scene
-from tfmd.linker.voices.turns import Turn, find_turns
+from tfmd.linker.voices.turns import Turn, find_turns, is_answer
 from tfmd.settings.language_codes import ENGLISH
 
 _NEGLIGIBLE = 0.002
@@ -111,7 +111,7 @@ def decode(
     bearers = _with_voices(
         table, clauses, turns, find_bearers(table, links, evidence, turns), narrator
     )
-    entities = _before_linking(table, bearers, evidence)
+    entities = _before_linking(table, bearers, evidence, turns)
     _follow(table, links, entities, threshold)
     numbers: dict[_Entity, int] = defaultdict(count().__next__)
     entity = np.array([numbers[own.whole()] for own in entities], np.int32)
@@ -208,7 +208,7 @@ def _with_voices(
 
 
 def _before_linking(
-    table: MentionTable, bearers: list[Bearer], evidence: NDArray[Any]
+    table: MentionTable, bearers: list[Bearer], evidence: NDArray[Any], turns: list[Turn]
 ) -> list[_Entity]:
     """Each mention is an entity, but those of one bearer are one already."""
     entities = [_Entity(bool(is_group)) for is_group in table.is_coordinated.tolist()]
@@ -232,9 +232,10 @@ def _before_linking(
         named = _Entity(False, pronouns, bearer if is_known else None, label, bearer.speaker)
         for row in bearer.rows:
             entities[row] = named
-    for inner, outer in _parts(table):
-        entities[inner].keep_from([entities[outer]])
-        entities[outer].keep_from([entities[inner]])
+    talking = [(a.said_by, b.said_by) for a, b in pairwise(turns) if is_answer(table, a, b)]
+    for one, other in (*_parts(table), *talking):
+        entities[one].keep_from([entities[other]])
+        entities[other].keep_from([entities[one]])
     return entities
 
 

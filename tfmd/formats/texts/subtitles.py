@@ -75,7 +75,7 @@ def _utterances(cues: list[_Cue]) -> Iterator[Utterance]:
                     speaker = html.unescape(voice)
                 elif label and (uses[label["name"]] > 1 or _SENTENCE_END.search(last)):
                     speaker, words = label["name"], words[label.end() :].strip()
-                elif _NEW_SPEAKER.match(words):
+                elif _NEW_SPEAKER.match(words) and _SENTENCE_END.search(last):
                     speaker = NOBODY
                 if words:
                     spoken.append((speaker, last := words))

@@ -20,12 +20,15 @@ def _words(text: str) -> frozenset[str]:
 ALL_TITLES = {
     **TITLES,
     **dict.fromkeys(_words("squire marquis viscount emperor tsar pope friar senor mas'r"), HE),
-    **dict.fromkeys(_words("missus auntie aunty marquise empress senora fraulein granny"), SHE),
+    **dict.fromkeys(
+        _words("mistress missus auntie aunty marquise empress senora fraulein granny"), SHE
+    ),
     **dict.fromkeys(
         _words(
             """gen lt sgt sen rep gov hon minister secretary chancellor mayor councillor councilor
             commissioner chairman chair superintendent constable officer detective justice bishop
-            archbishop archdeacon rabbi pastor nurse coach corporal commander chief prime vice"""
+            archbishop archdeacon rabbi pastor nurse coach corporal commander chief prime vice
+            alderman ambassador premier cardinal agent"""
         ),
         0,
     ),
@@ -43,6 +46,7 @@ _SAME_TITLE = {
 }
 _EXCLUSIVE = _words("mrs miss lady"), _words("mr sir lord master"), _words("madame mademoiselle")
 _BEFORE_FIRST_NAMES = _words("sir dame aunt auntie aunty uncle cousin king queen prince princess")
+_RANKS = _words("captain colonel general major admiral lieutenant sergeant")
 _OF_WIVES = _words("mrs lady madame")
 _AGES = _words("old young elder younger")
 _NO_PART = FUNCTION_WORDS | _AGES | _words("dear dearest poor little good oh ah yes no well")
@@ -77,6 +81,8 @@ class Name(NamedTuple):
         """Or in a suffix or an epithet."""
         titles = {self.title, other.title}
         if len(titles) == 2 and any(titles <= exclusive for exclusive in _EXCLUSIVE):
+            return True
+        if titles & _RANKS and titles & {"miss", "mrs", "lady", "mistress"}:
             return True
         if {self.gender, other.gender} == {HE, SHE} or _differ(self.suffix, other.suffix):
             return True

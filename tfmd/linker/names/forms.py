@@ -20,7 +20,7 @@ from tfmd.linker.voices.turns import NO_ROW, Turn
 
 _SURE_OF_GENDER = 0.65
 _TITLE_VOTES = 5
-_LIKE_AN_OFFICE = 0.75  # of the way from the first names' vectors to the titles'
+_LIKE_AN_OFFICE = 0.62  # of the way from the first names' vectors to the titles'
 _WORD_BREAK = re.compile(r"[\s_#]+|(?<=[a-z]{2})(?=[A-Z])")
 
 
@@ -87,6 +87,16 @@ def _by_name(table: MentionTable, is_office: Callable[[str], bool]) -> dict[Name
         is_common = spellings[first] > spellings[first.title()] and first not in first_names()
         if is_common and not name.title and short in found:
             found[short] += found.pop(name)
+    # A word that stands before several names, and never alone, is a title, as `Mester` is.
+    short_names = {name.words for name in found if not name.words[1:]}
+    leading = Counter(
+        name.words[0] for name in found if name.words[1:] in short_names and not name.title
+    )
+    for name in [name for name in found if len(name.words) == 2 and not name.title]:
+        first = name.words[0]
+        is_name = first in first_names() or len(first) < 3 or Name("", (first,)) in found
+        if leading[first] > 1 and not is_name:
+            found[name._replace(title=first, words=name.words[1:])] += found.pop(name)
     return found
 
 

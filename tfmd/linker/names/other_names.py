@@ -15,7 +15,7 @@ from tfmd.linker.tokens import Integers
 _MOST_TRIED = 50  # namesakes, or leading people; so that a directory takes linear time
 _ANSWERED_SHARE = 0.3  # of the tagged turns beside those that call the name out
 _SAME_SCENE, _SAME_SCENE_SHARE = 120, 0.35  # tokens, and the share of a name's uses that near
-_WELL_KNOWN = 15  # uses
+_WELL_KNOWN = 25  # uses
 
 
 @dataclass(frozen=True)

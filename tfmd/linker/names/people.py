@@ -160,7 +160,7 @@ def _is_relative(form: Form, other: Form) -> bool:
     if is_wife and not other.name.title:
         return min(form.narrated, other.narrated) >= 5 * FEW
     is_senior = form.name.title == "mr" and not form.name.words[1:]
-    is_officer = is_senior and is_office(other.name.title) and other.name.title != "dr"
+    is_officer = is_senior and is_office(other.name.title)
     return is_officer and min(form.narrated, other.narrated) >= 2 * FEW
 
 

@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"\d+(\.\d+)*[a-z]?|[IVX]{2,5}|[A-Z]\d*")
 
 
 class Label(NamedTuple):
-    """The stems of a name's capitalised words, and the number after its head."""
+    """The stems of a name's capitalised words, and the number that ends it."""
 
     words: frozenset[str]
     number: str = ""
@@ -44,13 +44,14 @@ def label_of(table: MentionTable, row: int) -> Label | None:
     (start, end), head = table.mentions[row].span, int(table.head[row])
     span, lists = table.text[start : end + 1], lists_of(table.language)
     span = span[: before_clause(span, head - start)]
-    beside = span[max(1, head - start) : head - start + 2]
-    number = next((word for word in beside if _NUMBER.fullmatch(word) and word == span[-1]), "")
+    is_numbered = len(span) > 1 and _NUMBER.fullmatch(span[-1]) and span[-2].isalpha()
+    number = span[-1] if is_numbered and span[-2].lower() not in lists.function_words else ""
+    words = []
     if table.kind[row] == KINDS.index(NAME) and not table.is_coordinated[row]:
         own = span[: span.index(",")] if "," in span else span
         words = [w for w in own if w[:1].isupper() and w.lower() not in lists.function_words]
-    else:
-        words = span[-2:-1] if number else []
+    if number and span[-2] not in words:
+        words.append(span[-2])
     stems = frozenset(lists.stem(word) for word in words if word != number)
     initials = "".join(word[0].lower() for word in words) * (len(words) > 1)
     return Label(stems, number, initials) if stems else None

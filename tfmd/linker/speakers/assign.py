@@ -8,20 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from tfmd.document import Document, Span
-from tfmd.document.mention import KINDS, NAME
 from tfmd.document.voices import Speech, Voices
 from tfmd.languages.english.agreement import HE, SHE, YOU, I
 from tfmd.languages.english.dashes import DASHES
 from tfmd.languages.english.marks import is_mark
 from tfmd.languages.english.speech import FORMS_OF_ADDRESS, SPEAKING
-from tfmd.linker.speakers.features import gather_evidence
+from tfmd.linker.speakers.choice import People, choose_people
 from tfmd.linker.speakers.ranker import Ranker
 from tfmd.linker.voices.given import addressees, called_yous, is_question
 from tfmd.linker.voices.scene import NOBODY, Scene
 from tfmd.linker.voices.turns import NO_ROW, Turn
 
 _SURE_ENOUGH_TO_RELINK = 0.5
-_STATED = 0.9  # the least probability of a speaker whom the tag names
+_INNER_TAG = 4  # tokens
 _LONGEST_DIRECT = 250  # tokens; a longer turn is a talk, whose `you` is its audience
 
 
@@ -78,48 +77,16 @@ class _Casting:
 
     def quotations(self, ranker: Ranker | None) -> Iterator[_Said]:
         scene, text = self.scene, self.scene.table.text
-        for turn, (speaker, addressee, score) in zip(
-            scene.turns, self._people(ranker), strict=True
-        ):
+        chosen = choose_people(scene, ranker) if ranker else [People()] * len(scene.turns)
+        for turn, (speaker, addressee, score) in zip(scene.turns, chosen, strict=True):
             if ranker:
                 self._give_pronouns(turn, speaker, addressee, score or 0)
+                self._give_inner_pronouns(turn)
             for piece in turn.pieces:
                 start = piece.start + (is_mark(text[piece.start]) or text[piece.start] in DASHES)
                 stop = piece.stop - is_mark(text[piece.stop - 1])
                 if start < stop:
                     yield _Said(start, stop, speaker, addressee, score)
-
-    def _people(self, ranker: Ranker | None) -> Iterator[tuple[int, int, float | None]]:
-        if not ranker or not self.scene.turns:
-            yield from [(NOBODY, NOBODY, None)] * len(self.scene.turns)
-            return
-        evidence = gather_evidence(self.scene, ranker.settings.speaker_candidates)
-        least = max(ranker.settings.speaker_threshold, 1e-6)
-        ranked = zip(
-            self.scene.turns, evidence.candidates, ranker.rank(evidence)[:, 1:], strict=True
-        )
-        for turn, candidates, odds in ranked:
-            is_stated = candidates == self._stated_speaker(turn)
-            odds[is_stated, 0] = np.maximum(odds[is_stated, 0], _STATED)
-            best = (odds[:, 0] + is_stated).argmax()
-            score = round(float(odds[best, 0]), 4)
-            is_known = score >= least
-            heard = odds[:, 1] * (np.arange(len(odds)) != best) if is_known else odds[:, 1]
-            addressee = int(candidates[heard.argmax()]) if heard.max() >= least else NOBODY
-            yield (
-                int(candidates[best]) if is_known else NOBODY,
-                addressee,
-                score if is_known else None,
-            )
-
-    def _stated_speaker(self, turn: Turn) -> int | None:
-        """`said Ada` and `said I` settle it, whatever the turns around suggest."""
-        table, row = self.scene.table, turn.tag.subject
-        if row == NO_ROW or turn.tag.verb not in SPEAKING or turn.tag.is_before:
-            return None
-        entity = int(self.scene.entity[row])
-        is_plain = table.pronoun[row] == I or table.kind[row] == KINDS.index(NAME)
-        return entity if is_plain and self.scene.is_named[entity] else None
 
     def _give_pronouns(self, turn: Turn, speaker: int, addressee: int, score: float) -> None:
         """Without a speaker or an addressee, a turn's pronouns are still one person's each."""
@@ -140,6 +107,20 @@ class _Casting:
             is_pronoun = table.pronoun[row] in (HE, SHE)
             if is_pronoun or not (table.pronoun[row] or scene.is_named[scene.entity[row]]):
                 self.entity[row] = speaker
+
+    def _give_inner_pronouns(self, turn: Turn) -> None:
+        """In `he said, 'I am cold'` within a speech, `I` is that `he`."""
+        table, clauses = self.scene.table, self.scene.clauses
+        for start, stop in (inner for piece in turn.pieces for inner in piece.inner):
+            for first, last in (
+                (max(turn.start, start - _INNER_TAG), start),
+                (stop, stop + _INNER_TAG),
+            ):
+                rows = [row for row in clauses.between(first, last) if clauses.is_person[row]]
+                if rows and not SPEAKING.isdisjoint(table.text[first:last]):
+                    own = [row for row in clauses.between(start, stop) if table.pronoun[row] == I]
+                    self.entity[own] = self.entity[rows[0]]
+                    break
 
     def given_turns(self) -> Iterator[_Said]:
         scene, table = self.scene, self.scene.table

@@ -122,7 +122,9 @@ def _of_tags(scene: Scene, candidates: Integers) -> Iterator[Array]:
         wanted = np.where(pronoun > 0, pronoun == (HE, SHE), links.agreement[rows, :2]) * is_there
         nouns = np.array([speech.GENDERED_NOUNS.get(table.text[h], 0) for h in table.head[rows]])
         wanted[nouns > 0] = (nouns[:, None] == (HE, SHE))[nouns > 0] & is_there[nouns > 0]
-        yield from _agreement(genders, wanted)
+        agrees, differs = _agreement(genders, wanted)
+        is_another = (candidates == scene.narrator) & is_there & (pronoun != I)
+        yield from (agrees * ~is_another, np.maximum(differs, is_another))
     called = np.zeros((len(turns), 2))
     for index, turn in enumerate(turns):
         for row in turn.calls:

@@ -47,7 +47,7 @@ def called_yous(
 ) -> dict[int, int]:
     """For each `you` among one voice's rows, the last call, which `lasts` so many sentences."""
     found: dict[int, int] = {}
-    calls = [row for row in rows if clauses.is_call[row] and _has_comma(table, row)]
+    calls = [row for row in rows if clauses.is_call[row] and is_plain_call(table, row)]
     by_sentence = {int(table.sentence[row]): row for row in calls}
     for row in (row for row in rows if calls and table.pronoun[row] == YOU):
         earlier = range(table.sentence[row], table.sentence[row] - lasts, -1)
@@ -56,8 +56,8 @@ def called_yous(
     return found
 
 
-def _has_comma(table: MentionTable, row: int) -> bool:
-    """A name in a heading or in a list is set off too."""
+def is_plain_call(table: MentionTable, row: int) -> bool:
+    """It begins or ends its sentence, since a name in a list or an aside is set off too."""
     start, end = table.mentions[row].span
     before, after = "".join(table.text[start - 1 : start]), "".join(table.text[end + 1 : end + 2])
     opens = table.sentence_start_of(start) >= start - 1

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 
 from tfmd.languages.english.agreement import HE, SHE
 from tfmd.languages.english.quotations import Quoted
-from tfmd.languages.english.speech import SPEAKING
+from tfmd.languages.english.speech import GOING_ON, SPEAKING
 from tfmd.linker.links.table import MentionTable
 from tfmd.linker.voices.clauses import Clauses
 
 _LATEST_VERB = 12  # tokens into a tag
+_NEXT_TO = 5  # tokens of narration between a turn's tag and its answer
 _PARTICLES = ("in", "on", "out", "up", "back")
 _AUXILIARIES = ("had", "has", "would", "could", "was")
 _BEFORE_LISTENERS = ("to", "at", "of", "addressing", "towards", "toward", "upon", "on")
@@ -42,6 +43,20 @@ class Turn:
     @property
     def stop(self) -> int:
         return self.pieces[-1].stop
+
+    @property
+    def said_by(self) -> int:
+        """The subject of a tag that follows its speech and has a verb of speaking."""
+        return self.tag.subject if self.tag.verb in SPEAKING and not self.tag.is_before else NO_ROW
+
+
+def is_answer(table: MentionTable, earlier: Turn, turn: Turn) -> bool:
+    """Whether two tags in a row name or describe their speakers, who are then two."""
+    if NO_ROW in (earlier.said_by, turn.said_by) or turn.tag.verb in GOING_ON:
+        return False
+    is_next = turn.start - earlier.pieces[-1].tag_stop <= _NEXT_TO
+    is_other = table.stem[earlier.said_by] != table.stem[turn.said_by]
+    return is_next and bool(is_other) and not table.pronoun[turn.said_by]
 
 
 def find_turns(table: MentionTable, clauses: Clauses) -> list[Turn]:
