@@ -61,6 +61,11 @@ def test_however_it_was_saved(name, way):
     assert document.text == WORDS and document.speakers[0::12] == ["Ada Byrne", "BO"]
 
 
+def test_a_name_may_hold_a_no_break_space():
+    Path("a.txt").write_text("Ada\u00a0Byrne: Hello.", "utf-8")
+    assert read_documents("a.txt", "transcript")[0].speakers == ["Ada Byrne"] * 2
+
+
 def test_a_plain_text_stays_as_it_is_and_its_labels_still_give_turns():
     text = "Ada: I sold my boat.\nTom: I saw your boat, Ada.\nADA: I know."
     document = package.load(chains=True)(text)
