@@ -301,6 +301,9 @@ def test_what_cannot_be_served_is_refused_at_the_start(tfmd, client, monkeypatch
     for module, extra in (("official", "train"), ("uvicorn", "serve")):
         with monkeypatch.context() as patch:
             patch.setitem(sys.modules, module, None)
+            if module == "uvicorn":  # as if it had never been imported
+                patch.delitem(sys.modules, "tfmd.integrations.server.running")
+                patch.delattr("tfmd.integrations.server.running")
             assert f"pip install '.[{extra}]'" in tfmd("serve", "--port", 0, "--learn", "new").error
 
 

@@ -19,7 +19,7 @@ from tfmd.formats import read_documents
 from tfmd.io.storage import file_digest
 from tfmd.workflows import setup
 
-GUM, LITBANK, GENIA, NARC, OPENBOEK = RELEASES
+GUM, LITBANK, GENIA, NARC, OPENBOEK = RELEASES[:5]
 SMALL = {"max_step": 2, "contextualization_size": 4, "contextualization_layers": 1, "ffnn_size": 4}
 
 
