@@ -233,7 +233,7 @@ def test_the_docs_describe_the_reply_and_load_nothing_from_elsewhere(client):
     for address in linked(client("/docs")):
         assert client(address).status == 200
     schemas = client("/openapi.json").json["components"]["schemas"]
-    (record,) = client.find(STORY, singletons=True, chains=True).json["documents"]
+    (record,) = client.find("I ran.", singletons=True, chains=True, narrator="Bo").json["documents"]
     assert record.keys() == schemas["DocumentRecord"]["properties"].keys()
     assert record["mentions"][0].keys() == schemas["MentionRecord"]["properties"].keys()
 

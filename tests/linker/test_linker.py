@@ -78,7 +78,7 @@ def test_one_wrong_pronoun_welds_no_two_people():
 
 
 def test_a_link_is_judged_by_the_whole_entitys_gender_and_number():
-    phrases = ["Mrs. Kemp", "Mr. Kemp", "I", "she", "Mr. and Mrs. Kemp"]
+    phrases = ["Mrs. Kemp", "Mr. Kemp", "the baker", "she", "Mr. and Mrs. Kemp"]
     links = {2: {1: 0.9}, 3: {2: 0.8, 0: 0.19}, 4: {1: 0.9}}
     assert decoded(phrases, links) == [[0, 3], [1, 2], [4]]
 

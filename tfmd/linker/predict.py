@@ -35,6 +35,8 @@ class Linker(SceneReader):
 
     def told_by(self, narrator: str | None) -> "Linker":
         """A stage for another narrator, with the same weights in memory."""
+        if narrator == self.narrator:
+            return self
         other = object.__new__(type(self))
         vars(other).update(vars(self), narrator=narrator)
         return other
