@@ -26,7 +26,7 @@ wanted=$({ echo "$root"; cat "$root/requirements.txt" "$root/pyproject.toml"; } 
 packages=(-r "$root/requirements.txt" -e "$root") size="3.5 GB"
 installed=$(cat "$stamp" 2>/dev/null || true)
 if [ "${1:-}" = --light ] && [ "$installed" != "$wanted" ]; then
-  packages=(-c "$root/requirements.txt" -e "$root") size="290 MB" wanted="light $wanted"
+  packages=(-c "$root/requirements.txt" -e "$root") size="300 MB" wanted="light $wanted"
 fi
 if [ "$installed" != "$wanted" ]; then
   echo "Installing into $environment (about $size)" >&2
