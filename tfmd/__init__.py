@@ -4,7 +4,7 @@ import logging
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from tfmd.document import Document, Entity, Mention, Quotation
+from tfmd.document import Document, Entity, Mention, Quotation, Section
 from tfmd.errors import PrintableNotices, TfmdError
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ __all__ = [
     "Entity",
     "Mention",
     "Quotation",
+    "Section",
     "SingletonDetector",
     "Stage",
     "TfmdError",

@@ -10,6 +10,7 @@ from typing import Any
 from tfmd.document.entities import Entity, entities_of
 from tfmd.document.mention import Mention, Span
 from tfmd.document.quotation import CUES, Quotation, quotations_of
+from tfmd.document.section import Section, section_at
 from tfmd.document.voices import Voices
 from tfmd.errors import LimitError
 from tfmd.limits import MAX_NESTING
@@ -49,6 +50,7 @@ class Document:
       `narrator` is the `Entity` who tells the story, or `None`. They too are made anew each time.
     - `text` is what the tokens were cut from, if that is known. `token_starts` then gives the
       place of each token in it.
+    - `sections` lists a `Section` for each chapter or page of the text, in order, if it has any.
     - `gold` holds the input's annotated mentions, if `mentions` are predictions.
     - `extra` holds any other keys of its JSON record.
     """
@@ -66,6 +68,7 @@ class Document:
     """Within a pipeline, the encoder's `[tokens, size]` by the `id` of each stage that asked."""
     voices: Voices | None = field(default=None, compare=False, repr=False)
     """It is `None` unless speech was looked for."""
+    sections: list[Section] = field(default_factory=list, repr=False)
 
     @property
     def tokens(self) -> list[str]:
@@ -121,7 +124,8 @@ class Document:
         start, end = mention.span
         if self.text is not None:
             first, stop = self.token_starts[start], self.token_starts[end] + len(tokens[end])
-            return replace(mention, text=self.text[first:stop], start_char=first, end_char=stop)
+            text, section = self.text[first:stop], section_at(self.sections, first)
+            return replace(mention, text=text, start_char=first, end_char=stop, section=section)
         return mention if mention.text else replace(mention, text=" ".join(tokens[start : end + 1]))
 
     def with_text(self) -> "Document":
@@ -168,7 +172,7 @@ class Document:
     def quotations(self) -> list[Quotation]:
         speeches = self.voices.speeches if self.voices else []
         who = self._entities_at({span for s in speeches for span in (s.speaker, s.addressee)})
-        return quotations_of(self, speeches, self.extra.get(CUES), who)
+        return quotations_of(self, speeches, self.extra.get(CUES), who, self.sections)
 
     @property
     def narrator(self) -> Entity | None:

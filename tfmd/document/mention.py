@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from tfmd.document.section import Section
+
 Span = tuple[int, int]
 """First and last token, counted from 0 over the whole document."""
 SINGLETON_PROBABILITY = "singleton_probability"
@@ -24,6 +26,7 @@ class Mention:
     - `singleton_probability` is the probability that it is in no chain, if that was asked for.
     - `head` is its head token, counted like `start`, if a linker or its file names one.
     - `kind` is `name`, `nominal` or `pronoun`, if a linker or its file says so.
+    - `section` is the `Section` in which it starts, if the document has chapters or pages.
     - `extra` holds any other keys of its JSON record.
     """
 
@@ -35,6 +38,7 @@ class Mention:
     start_char: int | None = None
     end_char: int | None = None
     extra: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    section: Section | None = field(default=None, compare=False, repr=False)
 
     @property
     def span(self) -> Span:

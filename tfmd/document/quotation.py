@@ -7,6 +7,7 @@ from typing import Any
 
 from tfmd.document.entities import Entity
 from tfmd.document.mention import Span
+from tfmd.document.section import Section, section_at
 from tfmd.document.voices import Speech
 from tfmd.languages.tokenised import TokenisedText
 
@@ -25,6 +26,7 @@ class Quotation:
     - `speaker_name` is the input's name for the speaker, or else the entity's. A transcript's
       speaker has a name even if no mention refers to them.
     - `start_time` and `end_time` are in seconds, if a transcript has times.
+    - `section` is the `Section` in which it starts, if the document has chapters or pages.
     """
 
     start: int
@@ -38,6 +40,7 @@ class Quotation:
     speaker_name: str | None
     start_time: float | None = None
     end_time: float | None = None
+    section: Section | None = None
 
 
 def placed(
@@ -70,6 +73,7 @@ def quotations_of(
     speeches: Sequence[Speech],
     cues: Any,
     who: Mapping[Span | None, Entity],
+    sections: Sequence[Section],
 ) -> list[Quotation]:
     tokens, found = document.tokens, []
     for speech, place in placed(document, speeches, cues):
@@ -86,6 +90,7 @@ def quotations_of(
             addressee=who.get(speech.addressee),
             score=speech.score,
             speaker_name=speech.speaker_name or (speaker.name if speaker else None),
+            section=section_at(sections, place["start_char"]),
             **place,
         )
         found.append(quotation)

@@ -60,7 +60,7 @@ READERS: dict[str, Callable[[Source], Iterator[Document]]] = {
     "vtt": subtitles.read,
     "srt": subtitles.read,
 }
-_KEEPS_HEADS = "columns of_mentions singletons kinds stale quotations "
+_KEEPS_HEADS = "columns of_mentions singletons kinds stale quotations sections "
 _KEEPS_FIELDS = _KEEPS_HEADS + "heads "
 _ALL_BUT_JSON = _KEEPS_FIELDS + "other "
 WRITERS = {
@@ -129,6 +129,7 @@ _HELD: dict[str, tuple[str, Callable[[Document, str], int]]] = {
     "sentences": ("sentence breaks", lambda d, _: len([s for s in d.sentences if s][1:])),
     "speakers": ("documents' speakers", lambda d, _: "speakers" in d.extra),
     "quotations": ("quotations", lambda d, _: len(d.voices.speeches) if d.voices else 0),
+    "sections": ("chapters or pages", lambda d, _: len({s.number for s in d.sections})),
     "keys": ("document keys", lambda d, _: 1),
     "other": ("other JSON keys or columns", lambda d, _: len(d.extra.keys() - OF_CORPORA)),
     "of_mentions": ("other JSON keys of mentions", lambda d, _: _keys_of_mentions(d)),

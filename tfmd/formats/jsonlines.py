@@ -5,7 +5,7 @@ from typing import Any
 
 from tfmd.document import Document, Mention, Span
 from tfmd.errors import TfmdError
-from tfmd.formats import quotation_records
+from tfmd.formats import quotation_records, section_records
 from tfmd.formats.fields import OF_A_RECORD, OF_TOKENS, set_aside
 from tfmd.formats.json_values import records, to_json
 from tfmd.formats.sink import Sink
@@ -48,6 +48,8 @@ def read(source: Source) -> Iterator[Document]:
 def write(documents: Iterable[Document], sink: Sink) -> None:
     for document in documents:
         ours = OF_TOKENS if document.text is None else OF_A_RECORD
+        sections = section_records.section_fields(document)
+        ours += tuple(sections)
         record: dict[str, Any] = {
             "doc_key": document.doc_key,
             "sentences": document.sentences,
@@ -57,7 +59,7 @@ def write(documents: Iterable[Document], sink: Sink) -> None:
             **quotation_records.voice_fields(document),
         }
         if document.text is not None:
-            record |= {"text": document.text, "token_starts": document.token_starts}
+            record |= {"text": document.text, "token_starts": document.token_starts, **sections}
         sink.stream.write(to_json(record).removesuffix("}").encode() + b', "mentions": [')
         for index, mention in enumerate(document.mentions):  # one by one, since a book has many
             sink.stream.write(b", " * bool(index) + to_json(_mention_record(mention)).encode())
@@ -68,7 +70,8 @@ def _mention_record(mention: Mention) -> dict[str, Any]:
     keys = ["start", "end", "text", "score", "label"]
     if mention.start_char is not None:
         keys += ["start_char", "end_char"]
-    return {key: getattr(mention, key) for key in keys} | mention.extra
+    section = section_records.number_field(mention.section)
+    return {key: getattr(mention, key) for key in keys} | section | mention.extra
 
 
 def _has_tokens(source: Source, record: dict[str, Any]) -> bool:
@@ -115,6 +118,7 @@ def _of_tokens(source: Source, record: dict[str, Any], position: int) -> Documen
     if "token_starts" in extra:
         _place_tokens(document, extra.pop("text", None), extra.pop("token_starts"))
     document.extra = set_aside(extra, OF_TOKENS)
+    section_records.take_sections(document)
     size = document.token_count
     document.clusters = [
         [_to_span(span, size) for span in _as_list(cluster, "a cluster")]
@@ -131,7 +135,8 @@ def _of_tokens(source: Source, record: dict[str, Any], position: int) -> Documen
         _note_foreign(source, document)
     if mentions is None or foreign["mentions"]:
         return source.with_mentions(document, [Mention(*s) for c in document.clusters for s in c])
-    return source.with_mentions(document, [_to_mention(mention, size) for mention in mentions])
+    derived = {section.kind for section in document.sections}
+    return source.with_mentions(document, [_to_mention(m, size, derived) for m in mentions])
 
 
 def _is_foreign(value: Any) -> bool:
@@ -197,12 +202,12 @@ def _to_span(value: Any, token_count: int) -> Span:
     return start, end
 
 
-def _to_mention(value: Any, token_count: int) -> Mention:
+def _to_mention(value: Any, token_count: int, derived: set[str]) -> Mention:
     if isinstance(value, list) and len(value) in (2, 3):
         value = dict(zip(("start", "end", "label"), value, strict=False))
     if not isinstance(value, dict):
         raise TfmdError(f'{to_json(value)[:40]} is no mention; write {{"start": 0, "end": 1}}')
-    extra = dict(value)
+    extra = {key: item for key, item in value.items() if key not in derived}
     start, end = _to_span([extra.pop("start", None), extra.pop("end", None)], token_count)
     known = {}
     for key, types in _MENTION_TYPES.items():

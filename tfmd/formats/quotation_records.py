@@ -4,8 +4,10 @@ from typing import Any
 
 from tfmd.document import Document, Span
 from tfmd.document.quotation import CUES, placed
+from tfmd.document.section import section_at
 from tfmd.document.voices import Speech, Voices
 from tfmd.errors import TfmdError
+from tfmd.formats.section_records import number_field
 
 KEYS = ("quotations", "narrator", "narrator_name")
 
@@ -21,6 +23,7 @@ def voice_fields(document: Document) -> dict[str, Any]:
         | {"speaker": place_of.get(speech.speaker), "addressee": place_of.get(speech.addressee)}
         | {"score": speech.score}
         | ({"speaker_name": speech.speaker_name} if speech.speaker_name else {})
+        | number_field(section_at(document.sections, place["start_char"]))
         for speech, place in placed(document, voices.speeches, document.extra.get(CUES))
     ]
     named = {"narrator_name": voices.narrator_name} if voices.narrator_name else {}

@@ -85,7 +85,7 @@ def with_heads(
     for m, (head, kind) in zip(mentions, found, strict=True):
         extra = m.extra | {HEAD: head, KIND: kind}
         place = m.start_char, m.end_char  # a book has too many mentions for the slow replace
-        headed.append(Mention(m.start, m.end, m.text, m.score, m.label, *place, extra))
+        headed.append(Mention(m.start, m.end, m.text, m.score, m.label, *place, extra, m.section))
     return headed
 
 

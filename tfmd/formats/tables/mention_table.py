@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from tfmd.document import Document
 from tfmd.document.mention import HEAD, KIND, SINGLETON_PROBABILITY
+from tfmd.document.section import section_cells
 from tfmd.formats.fields import set_aside, users_fields
 from tfmd.formats.sink import Sink
 from tfmd.limits import MAX_REPEATED_CHARACTERS
@@ -41,7 +42,7 @@ class Table(NamedTuple):
 
 
 def mention_rows(document: Document, sink: Sink | None = None) -> Iterator[dict[str, Any]]:
-    """Yield `COLUMNS`, then any of `OPTIONAL_COLUMNS`, then the user's own columns."""
+    """Yield `COLUMNS`, any of `OPTIONAL_COLUMNS`, the chapter or page, and the user's own."""
     sink = sink or Sink.nowhere()
     sink.lost["documents without mentions"] += not document.mentions
     tokens, starts = document.tokens, document.sentence_starts
@@ -60,7 +61,7 @@ def mention_rows(document: Document, sink: Sink | None = None) -> Iterator[dict[
         if has_kinds:
             head_text = None if m.head is None else tokens[m.head]
             row |= {HEAD: m.head, "head_text": head_text, KIND: m.kind}
-        yield row | others
+        yield row | section_cells(m.section) | others
 
 
 MENTION_TABLE = Table(COLUMNS, mention_rows)
@@ -81,7 +82,7 @@ def other_columns(document: Document, sink: Sink, ours: Iterable[str]) -> dict[s
         if len(str(value)) <= (_LARGEST_LIST if _is_nested(value) else MAX_REPEATED_CHARACTERS)
     }
     sink.lost["values too large to repeat in every row"] += len(fields) - len(kept)
-    return set_aside(kept, set(ours))
+    return set_aside(kept, {*ours, *section_cells(next(iter(document.sections), None))})
 
 
 def _encodable(value: Any) -> Any:
