@@ -16,6 +16,7 @@ from defusedxml import ElementTree
 
 import tfmd as package
 from tfmd.corpora.sample import read_sample
+from tfmd.corrections.syntax import parse
 from tfmd.formats import parse_files, read_documents, write_documents
 from tfmd.settings.experiments import PACKAGED, load_experiment
 from tfmd.workflows.setup import choose_embeddings
@@ -130,6 +131,9 @@ def test_a_pages_code_runs_and_prints_what_it_shows(
             with Path("experiments.conf").open("a") as config:
                 config.write(block)
             assert load_experiment(block.split()[0]).settings.train_path
+        elif language == "corrections":
+            assert list(parse(block, name))
+            Path("corrections.txt").write_text(block, "utf-8")
         elif language == "json":
             assert parse_files({"block": block.encode()}, name)[0].mentions
         else:
