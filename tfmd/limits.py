@@ -6,5 +6,4 @@ MAX_RECORD_CHARACTERS = 250_000_000  # that one document takes in its file, anno
 MAX_RECORD_LINES = 10_000_000
 MAX_REPEATED_CHARACTERS = 32_767  # of a value that a table repeats for each mention, as in Excel
 MAX_NESTING = 500  # mentions on one token, or XML elements in one another
-MAX_HTML_NESTING = 5000  # pages leave tags open
 MAX_NAMED_TOGETHER = 50  # in one sentence; a network has an edge for each pair

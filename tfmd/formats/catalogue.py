@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from pathlib import Path, PurePath
 
 from tfmd.document import Document
-from tfmd.errors import TfmdError, suggest
+from tfmd.errors import TfmdError, needing_extra, suggest
 from tfmd.formats import jsonlines
 from tfmd.formats.corpora import conll, conll_writer, conllu, conllu_writer, crac, genia, iob
 from tfmd.formats.fields import OF_CORPORA
@@ -36,6 +37,13 @@ class Writable:
     one_document: bool = False
 
 
+def _read_with(module: str, source: Source) -> Iterator[Document]:
+    """For a reader whose library is slow to import, or is an extra."""
+    with needing_extra("documents", f"{source.name}: reading this"):
+        reader = import_module(f"tfmd.formats.{module}")
+    yield from reader.read(source)
+
+
 READERS: dict[str, Callable[[Source], Iterator[Document]]] = {
     "text": text.read,
     "jsonlines": jsonlines.read,
@@ -54,7 +62,7 @@ READERS: dict[str, Callable[[Source], Iterator[Document]]] = {
     "csv": delimited.read,
     "tsv": partial(delimited.read, usual="\t"),
     "parquet": parquet.read,
-    "html": markup.read_html,
+    "html": partial(_read_with, "texts.web_page"),
     "xml": markup.read_xml,
     "transcript": transcript.read,
     "vtt": subtitles.read,

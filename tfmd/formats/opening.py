@@ -11,10 +11,10 @@ from typing import IO
 from tfmd.errors import TfmdError
 from tfmd.formats.archives import ZIP_SIGNATURES, Members, folder_members, zip_members
 from tfmd.formats.source import EVERYONE, Choices, Source, ending_of, stem_of
-from tfmd.formats.texts.markup import declared_encoding
 from tfmd.formats.tools import projects
 from tfmd.formats.tools.cas import TYPE_SYSTEM
-from tfmd.io.textfile import ByteStream, decode_blocks, open_file, read_bytes, read_stream
+from tfmd.io.declared import decoded
+from tfmd.io.textfile import ByteStream, open_file, read_bytes, read_stream
 
 _Beside = Callable[[str], bytes | None]
 _MOST_ZIPS = 2  # INCEpTION zips each XMI file with its type system, inside the export
@@ -65,8 +65,7 @@ class Opener:
             with zip_members(data) as members:
                 yield from self._of_zip(name, members, stem, zips + 1)
             return
-        encoding = self.encoding or declared_encoding(data.opening)
-        source = Source(name, decode_blocks(data, encoding), self.strict, self.left_out)
+        source = Source(name, decoded(data, self.encoding), self.strict, self.left_out)
         source.encoding, source.choices, source.stem = (
             self.encoding,
             self.choices,
