@@ -29,7 +29,8 @@ PUBLIC = {
         "SingletonDetector SingletonDetector.__call__ SingletonDetector.pipe Stage Stage.pipe "
         "Stage.token_vectors "
         "Document Document.with_mentions Document.with_text Document.without_singletons Mention "
-        "Entity Quotation Section to_pandas TfmdError"
+        "Entity Quotation Section to_pandas TfmdError "
+        "Corrections Corrections.read Corrections.apply network_of Network Node Edge Passage"
     ),
     "tfmd.formats": (
         "read_documents stream_documents documents_by_annotator parse_files write_documents "

@@ -8,6 +8,8 @@ from tfmd.document import Document, Entity, Mention, Quotation, Section
 from tfmd.errors import PrintableNotices, TfmdError
 
 if TYPE_CHECKING:
+    from tfmd.corrections.applying import Corrections
+    from tfmd.document.network import Edge, Network, Node, Passage, network_of
     from tfmd.integrations.pandas import to_pandas
     from tfmd.pipeline.detector import Detector
     from tfmd.pipeline.loading import load, load_singletons
@@ -16,10 +18,15 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Corrections",
     "Detector",
     "Document",
+    "Edge",
     "Entity",
     "Mention",
+    "Network",
+    "Node",
+    "Passage",
     "Quotation",
     "Section",
     "SingletonDetector",
@@ -27,9 +34,12 @@ __all__ = [
     "TfmdError",
     "load",
     "load_singletons",
+    "network_of",
     "to_pandas",
 ]
 _MODULES = {
+    **dict.fromkeys(("Edge", "Network", "Node", "Passage", "network_of"), "tfmd.document.network"),
+    "Corrections": "tfmd.corrections.applying",
     "Detector": "tfmd.pipeline.detector",
     "SingletonDetector": "tfmd.singletons.predict",
     "Stage": "tfmd.runtime.stages",

@@ -59,7 +59,7 @@ def reading(options: Namespace) -> dict[str, Any]:
 def loading(options: Namespace) -> dict[str, Any]:
     """Those arguments of `load` that `add_selection`, `add_embeddings` and `add_linker` add."""
     names = ("mode", "ratio", "threshold", "embedder", "word_vectors", "narrator", "speaker_model")
-    return {name: getattr(options, name) for name in names}
+    return {name: getattr(options, name) for name in (*names, "corrections")}
 
 
 def add_texts_and_model(parser: ArgumentParser) -> None:
@@ -78,6 +78,12 @@ def add_linker(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--narrator", metavar="NAME", help="who says I; default: found in the text")
     parser.add_argument("--speaker-model", metavar="FOLDER", help="default: the bundled one")
+    add_corrections(parser)
+
+
+def add_corrections(parser: ArgumentParser) -> None:
+    help = "joins, splits, renames or drops entities, and sets speakers"
+    parser.add_argument("--corrections", metavar="FILE", help=help)
 
 
 def add_later_stages(parser: ArgumentParser) -> None:

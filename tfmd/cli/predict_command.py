@@ -61,7 +61,8 @@ def predict(options: Namespace) -> None:
     models = [options.model, options.singleton_model, options.linker, options.speaker_model]
     run = plan_run(options, partial(chosen_format, options.output, named), models)
     singletons = options.singleton_model or options.singletons
-    chains = options.linker or options.chains or bool(options.narrator or options.speaker_model)
+    needs_chains = options.narrator or options.speaker_model or options.corrections
+    chains = options.linker or options.chains or bool(needs_chains)
     how = shared.loading(options)
     if not options.given_mentions or options.model or chains:
         how |= {name: getattr(options, name) for name in ("drop_singletons", "given_mentions")}
@@ -95,7 +96,9 @@ def plan_run(
     how = reading(options) | {"format": options.input_format, "otherwise": "text"}
     format = format_for(files, how)
     protect_inputs([options.word_vectors], [] if is_folder(options.output) else [options.output])
-    run = FileRun.plan(files, options.output, format, how, models, options.force)
+    run = FileRun.plan(
+        files, options.output, format, how, models, options.force, options.corrections
+    )
     if options.text is not None:
         run.read = lambda _: [as_chosen(options.text, "text", run.reader.choices)]
     return run

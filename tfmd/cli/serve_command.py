@@ -66,7 +66,8 @@ def serve(options: Namespace) -> None:
         raise TfmdError("--learn-every and --set apply only to learning; add --learn FOLDER")
     defaults = {name: given[name] for name in settings.Options.model_fields}
     defaults["singletons"] |= bool(options.singleton_model)
-    defaults["chains"] |= bool(options.linker or options.narrator or options.speaker_model)
+    of_chains = options.linker, options.narrator, options.speaker_model, options.corrections
+    defaults["chains"] |= any(of_chains)
     served = {name: given.get(name) for name in settings.ModelSettings.model_fields}
     served |= {"options": defaults, "renames": parse_renames(options.map)}
     token = os.environ.get(_TOKEN_VARIABLE) or None if options.token is None else options.token

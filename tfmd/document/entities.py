@@ -103,16 +103,13 @@ def _entity(
     label = labels.most_common(1)[0][0] if labels else None
     wordings: dict[str, list[str]] = {kind: [] for kind in KINDS}
     for mention in mentions:
-        words = mention.text.split()
-        kind = mention.kind or (PRONOUN if ENGLISH_LISTS.is_pronoun(words) else NOMINAL)
-        if kind == NAME and is_only_address(words):
-            kind = NOMINAL
-        elif kind == NAME:
-            words = _bare_name(mention, label, document, tokens).split()
-        wordings[kind].append(without_possessive(" ".join(words)))
+        kind, words = wording_of(mention, label, document, tokens)
+        wordings[kind].append(words)
     names, pronouns = _by_count(wordings[NAME]), _by_count(wordings[PRONOUN])
     if is_person(label) and names[1:]:
         names = list(dict.fromkeys([_full_name(names), *names]))
+    if given := next(filter(None, (mention.entity_name for mention in mentions)), None):
+        names = [given, *(name for name in names if name.casefold() != given.casefold())]
     kinds = Counter(mention.kind for mention in mentions)
     return Entity(
         number,
@@ -124,6 +121,19 @@ def _entity(
         [pronoun.lower() for pronoun in pronouns if " " not in pronoun],
         bool(names),
     )
+
+
+def wording_of(
+    mention: Mention, label: str | None, document: TokenisedText, tokens: list[str]
+) -> tuple[str, str]:
+    """Its kind, and the words by which it is listed. `label` is its entity's."""
+    words = mention.text.split()
+    kind = mention.kind or (PRONOUN if ENGLISH_LISTS.is_pronoun(words) else NOMINAL)
+    if kind == NAME and is_only_address(words):
+        kind = NOMINAL
+    elif kind == NAME:
+        words = _bare_name(mention, label, document, tokens).split()
+    return kind, without_possessive(" ".join(words))
 
 
 def _full_name(names: list[str]) -> str:

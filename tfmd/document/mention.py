@@ -10,6 +10,7 @@ Span = tuple[int, int]
 """First and last token, counted from 0 over the whole document."""
 SINGLETON_PROBABILITY = "singleton_probability"
 HEAD, KIND = "head", "kind"
+ENTITY_NAME = "entity_name"
 NAME, NOMINAL, PRONOUN = KINDS = "name", "nominal", "pronoun"
 
 
@@ -61,6 +62,17 @@ class Mention:
         """Whether its head is a proper noun, a pronoun or another word, where that is known."""
         value: Any = self.extra.get(KIND)
         return value if value in KINDS else None
+
+    @property
+    def entity_name(self) -> str | None:
+        """The name that a correction has given to its entity. One mention holds it for all."""
+        value = self.extra.get(ENTITY_NAME)
+        return value if isinstance(value, str) else None
+
+    def without(self, key: str) -> "Mention":
+        if key not in self.extra:
+            return self
+        return replace(self, extra={name: v for name, v in self.extra.items() if name != key})
 
     def with_singleton_probability(self, probability: float) -> "Mention":
         return replace(self, extra=self.extra | {SINGLETON_PROBABILITY: probability})

@@ -17,6 +17,7 @@ _DEFAULTS = {
     **dict.fromkeys(("model", "mode", "ratio", "threshold", "drop_singletons", "threads")),
     "types": None,
     "narrator": None,
+    "corrections": None,
     "spans_key": "mentions",
     "singletons": False,
     "chains": False,
@@ -83,6 +84,7 @@ def make_component(
     types: list[str] | None = None,
     chains: bool | str = False,
     narrator: str | None = None,
+    corrections: str | None = None,
 ) -> MentionComponent:
     """spaCy calls this for `nlp.add_pipe("tfmd")`. The arguments are the keys of the config."""
     detector = tfmd.load(
@@ -96,6 +98,7 @@ def make_component(
         types=types,
         chains=chains,
         narrator=narrator,
+        corrections=corrections,
     )
     return MentionComponent(detector, spans_key)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from tfmd.corrections.applying import Corrections
 from tfmd.detection.decoding import Selection
 from tfmd.detection.predict import MentionFinder
 from tfmd.detection.settings import GOLD, MODES
@@ -14,6 +15,7 @@ from tfmd.errors import TfmdError, brief, first_line
 from tfmd.linker.predict import Linker
 from tfmd.linker.scenes import find_linker
 from tfmd.pipeline.arguments import is_switch, number, require_place, switch
+from tfmd.pipeline.correcting import Correct, as_corrections
 from tfmd.pipeline.detector import Detector
 from tfmd.runtime.options import RunOptions
 from tfmd.runtime.stored import Place, StoredModel, expand_model_name, find_model
@@ -40,6 +42,7 @@ def load(
     checks_language: bool = True,
     narrator: str | None = None,
     speaker_model: Place | None = None,
+    corrections: Place | Corrections | None = None,
 ) -> Detector:
     """Open a model, and return a `Detector` that runs it.
 
@@ -64,6 +67,7 @@ def load(
     - `checks_language=False` turns off the warning about texts in another language.
     - `narrator` names whoever says `I` outside speech, in place of the name that the linker finds.
     - `speaker_model` is a folder to use in place of the bundled ranker of speakers.
+    - `corrections` is a file of corrections to the chains and speakers, or a `Corrections`.
     """
     ratio, threshold = number("ratio", ratio), number("threshold", threshold)
     drop_singletons = number("drop_singletons", drop_singletons)
@@ -119,7 +123,8 @@ def load(
             "load_singletons)"
         )
     selection = Selection.choose(settings, mode, ratio, threshold)
-    labels = stored.description.labels
+    corrections, labels = as_corrections(corrections), stored.description.labels
+    labels = [*labels, *sorted(corrections.types - set(labels))] if corrections else labels
     keeping = [] if types is None else [KeepTypes.among(types, labels, model or stored.name)]
     linking = [find_linker(linker, stored)] if chains and stored.task == MENTIONS else []
     if linking:
@@ -131,6 +136,8 @@ def load(
             "a narrator and a speaker model need a linker; add --chains (in Python: chains=True) "
             "to a detector"
         )
+    if corrections and not (linking or stored.task in RESOLVERS):
+        raise TfmdError("corrections need chains; add --chains (in Python: chains=True)")
     speakers = _find(speaker_model, None, None, threads, SPEAKERS) if speaker_model else None
     linked_by = partial(Linker, narrator=narrator and narrator.strip(), speaker_model=speakers)
     counted_from = 0.0
@@ -147,7 +154,8 @@ def load(
         stages = [MentionFinder(stored, wider)]
     if singletons or dropping:
         stages += [SingletonDetector(find_singleton_model(named, stored), counted_from), *dropping]
-    stages += [*(linked_by(found, counted_from) for found in linking), *keeping]
+    stages += [linked_by(found, counted_from) for found in linking]
+    stages += [*([Correct(corrections, counted_from)] if corrections else []), *keeping]
     return Detector(stages, selection, lines, checks_language)
 
 

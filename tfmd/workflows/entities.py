@@ -6,10 +6,12 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
+from tfmd.corrections.applying import Corrections, Corrector
 from tfmd.detection.stages.keep_types import KeepTypes, note_absent_types, parse_types
 from tfmd.document import Document, Entity
 from tfmd.errors import TfmdError
 from tfmd.models.description import Description
+from tfmd.pipeline.correcting import as_corrections
 from tfmd.pipeline.detector import Detector
 from tfmd.pipeline.loading import load
 from tfmd.runtime.stored import Place
@@ -35,8 +37,18 @@ class EntityListing:
         if self.fewest_mentions < 1:
             raise TfmdError(f"--min-mentions cannot be {self.fewest_mentions}; make it 1 or more")
         self._types = set() if self.types is None else set(parse_types(self.types))
+        self.loading = dict(self.loading)
+        self.corrections = as_corrections(self.loading.pop("corrections", None)) or Corrections("")
+        self._corrector = Corrector(self.corrections)
 
     def process(
+        self, documents: Iterable[Document], progress: Callable[[int], object]
+    ) -> Iterator[Document]:
+        for document in map(self._corrector.apply, self._linked(documents, progress)):
+            self._seen |= document.labels
+            yield document
+
+    def _linked(
         self, documents: Iterable[Document], progress: Callable[[int], object]
     ) -> Iterator[Document]:
         for is_linked, run in groupby(documents, self._keeps_chains):
@@ -63,6 +75,7 @@ class EntityListing:
 
     def finish(self) -> None:
         note_absent_types(self._types, self._seen)
+        self._corrector.report()
 
     def _keeps_chains(self, document: Document) -> bool:
         is_asked = self.model or self.linker or any(map(self.loading.get, _OF_VOICES))
@@ -84,7 +97,7 @@ class EntityListing:
             self.model, chains=self.linker or True, checks_language=False, **self.loading
         )
         labels = detector.description.labels
-        if self._types and not self._seen:
-            KeepTypes.among(sorted(self._types), labels, self.model or "the default model")
+        if (types := self._types - self.corrections.types) and not self._seen:
+            KeepTypes.among(sorted(types), labels, self.model or "the default model")
         self._seen.update(labels)
         return detector

@@ -79,12 +79,16 @@ class FileRun:
         reading: dict[str, Any],
         models: Iterable[Place] = (),
         force: bool = False,
+        corrections: Place = None,
     ) -> "FileRun":
         """Find the inputs and where each goes, and refuse now what would replace one."""
         writable = WRITERS[format]
         ending = "" if writable.one_document else writable.ending
         inputs = find_inputs(arguments, place, ending, reading.get("format"))
-        protected = ProtectedFiles([file.path for file in inputs], models)
+        if corrections:  # it may lie in the folder of texts
+            own = Path(corrections).resolve()
+            inputs = [file for file in inputs if Path(file.path).resolve() != own] or inputs
+        protected = ProtectedFiles([*(file.path for file in inputs), corrections], models)
         target = Path(place).resolve()
         if is_folder(place) and any(Path(a).resolve() in target.parents for a in arguments):
             protected.refuse(place)

@@ -16,6 +16,7 @@ from tfmd.integrations.server.settings import ModelSettings, Options
 from tfmd.integrations.server.type_names import TypeNames
 from tfmd.io.storage import value_digest
 from tfmd.linker.predict import Linker
+from tfmd.pipeline.correcting import as_corrections
 from tfmd.pipeline.detector import Detector, Input
 from tfmd.pipeline.loading import load
 from tfmd.runtime.scoring import Runner
@@ -31,6 +32,7 @@ class ServedModel:
     def __init__(self, settings: ModelSettings) -> None:
         self.settings, self.options = settings, settings.options
         self._lock, self._loaded = Lock(), lru_cache(_KEPT_PIPELINES)(self._load)
+        self._corrections = as_corrections(settings.corrections)
         self._with_weights: dict[type, Any] = {}
         detector = self._pipeline(self.options)
         detector("Ada ran.")  # what is wrong with the model is then no request's fault
@@ -40,7 +42,9 @@ class ServedModel:
         keeping = [stage for stage in detector.stages if isinstance(stage, KeepTypes)]
         self.wanted_types = sorted(keeping[0].types) if keeping else None
         self.type_names = TypeNames.checked(settings.renames, self.labels)
-        decisive = settings.model_dump(exclude={"model", "threads"}), self.stored.identity.digest
+        chosen = settings.model_dump(exclude={"model", "threads"})
+        chosen["corrections"] = self._corrections and self._corrections.text
+        decisive = chosen, self.stored.identity.digest
         self.version = f"{self.stored.name}-{value_digest(decisive)[:6]}"
         """It changes with the suggestions, so that Label Studio asks for them again."""
 
@@ -76,6 +80,7 @@ class ServedModel:
             chains=options.chains and (named.linker or True),
             narrator=options.narrator if options.chains or not self.options.narrator else None,
             speaker_model=named.speaker_model if options.chains else None,
+            corrections=self._corrections if options.chains else None,
         )
         first, *later = detector.stages
         if isinstance(first, MentionFinder):

@@ -49,6 +49,7 @@ class ModelSettings(BaseModel):
     singleton_model: str | None = None
     linker: str | None = None
     speaker_model: str | None = None
+    corrections: str | None = None
     embedder: str | None = None
     word_vectors: str | None = None
     threads: int | None = None

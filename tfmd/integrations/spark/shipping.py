@@ -12,6 +12,7 @@ from tfmd.errors import TfmdError
 from tfmd.io.storage import value_digest
 from tfmd.models.folder import CHECKPOINT
 from tfmd.models.names import BUNDLED_MODELS
+from tfmd.pipeline.correcting import as_corrections
 from tfmd.runtime.stored import expand_model_name
 
 _NAMING_MODELS = ("model", "singletons", "chains", "speaker_model")
@@ -72,6 +73,8 @@ class Recipe:
         packed = options | {
             "model": expand_model_name(options.get("model"))
         }  # the driver's default
+        if corrections := as_corrections(options.get("corrections")):
+            packed["corrections"] = corrections
         for name in _NAMING_MODELS:
             place = packed.get(name)
             if not isinstance(place, str | os.PathLike) or not place:
