@@ -90,7 +90,7 @@ class Finder:
 
     def _turn_over(self, first: int, last: int) -> tuple[Turn, Span] | None:
         turn = next(filter(None, map(self.draft.turn_at.get, range(first, last + 1))), None)
-        return turn and (turn, (turn.start, turn.end))
+        return (turn, (turn.start, turn.end)) if turn else None
 
     def _only(
         self, part: Part, noun: str, over: Callable[[int, int], tuple[_Found, Span] | None]
