@@ -67,7 +67,10 @@ def _torch_load(path: Path) -> dict[str, Any]:
 
 
 def find_bert(place: str) -> BertFiles:
-    """Open a folder, or a Hugging Face model, which is downloaded unless it is here already."""
+    """Open a folder, or a Hugging Face model, which is downloaded unless it is here already.
+
+    A model's name may end in `@` and a revision.
+    """
     path = Path(place).expanduser()
     folder = path if path.is_dir() else _download(place)
     if (folder / "config.json").exists():
@@ -88,28 +91,32 @@ def find_bert(place: str) -> BertFiles:
 
 def _download(name: str) -> Path:
     import huggingface_hub as hub
+    from huggingface_hub.errors import RemoteEntryNotFoundError  # a 404, and no other failure
 
     remedy = f"supply a folder with {_LAYOUT}"
+    repository, _, revision = name.partition("@")
+    cached = partial(hub.try_to_load_from_cache, repository, revision=revision or None)
+    fetch = partial(hub.hf_hub_download, repository, revision=revision or None)
     try:
         for weights in (_WEIGHTS, _PYTORCH_WEIGHTS):
-            found = [hub.try_to_load_from_cache(name, f) for f in (weights, "config.json")]
+            found = [cached(file) for file in (weights, "config.json")]
             is_here = all(isinstance(path, str) for path in found)
             if is_here and vocabulary_file(Path(found[0]).parent).exists():
                 return Path(found[0]).parent
         require_reachable(hub.constants.ENDPOINT)
         # The architecture is checked first and the weights come last, to mark the copy complete.
-        _hugging_face_shape(Path(hub.hf_hub_download(name, "config.json")), name)
+        _hugging_face_shape(Path(fetch("config.json")), name)
         try:
-            hub.hf_hub_download(name, PIECES)
-        except hub.errors.EntryNotFoundError:
-            hub.hf_hub_download(name, TOKENIZER)
-        with suppress(hub.errors.EntryNotFoundError):
-            hub.hf_hub_download(name, "tokenizer_config.json")
-        log.info("Downloading %s", name)
+            fetch(PIECES)
+        except RemoteEntryNotFoundError:
+            fetch(TOKENIZER)
+        with suppress(RemoteEntryNotFoundError):
+            fetch("tokenizer_config.json")
+        log.info("Downloading %s", repository)
         try:
-            return Path(hub.hf_hub_download(name, _WEIGHTS)).parent
-        except hub.errors.EntryNotFoundError:
-            return Path(hub.hf_hub_download(name, _PYTORCH_WEIGHTS)).parent
+            return Path(fetch(_WEIGHTS)).parent
+        except RemoteEntryNotFoundError:
+            return Path(fetch(_PYTORCH_WEIGHTS)).parent
     except _ArchitectureError:
         raise
     except Exception as error:  # the hub's client passes on its HTTP library's exceptions

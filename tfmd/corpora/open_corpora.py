@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from tfmd.corpora.pronoun_corpora import split_gap, split_winobias
 from tfmd.corpora.quotation_corpora import PDNC_NOVELS, split_litbank_quotations, split_pdnc
 from tfmd.document import Document
 from tfmd.errors import TfmdError
@@ -199,7 +200,10 @@ RELEASES = (
             rf"\w+/({_PDNC_NAMES})/(novel_text\.txt|(quotation|character)_info\.csv)"
         ),
         split=split_pdnc,
-        corpora={"pdnc": ("PDNC", "f8e95bf42ed7a6f3179e8392d157bd95")},
+        corpora={
+            "pdnc": ("PDNC", "f8e95bf42ed7a6f3179e8392d157bd95"),
+            "pdnc_pronouns": ("PDNC's pronouns", "dd1f8a7f700f71b236747b94c51f52ef"),
+        },
     ),
     Release(
         archive="litbank-quotations.tar.gz",
@@ -210,5 +214,21 @@ RELEASES = (
         corpora={
             "litbank_quotations": ("LitBank's quotations", "4bed547114818792d64ba4e4c1a9e4ed")
         },
+    ),
+    Release(
+        archive="gap.tar.gz",
+        folder="gap",
+        url="https://github.com/google-research-datasets/gap-coreference/archive/83135f2.tar.gz",
+        wanted=re.compile(r"gap-(development|validation)\.tsv(\.gz)?"),
+        split=split_gap,
+        corpora={"gap": ("GAP", "e89250380d54ec35006bdfd7387956e6")},
+    ),
+    Release(
+        archive="winobias/winobias.tar.gz",
+        folder="corefBias",
+        url="https://github.com/uclanlp/corefBias/archive/0bce984.tar.gz",
+        wanted=re.compile(r"(WinoBias/wino/data/conll_format/)?(dev|test)_type\w+\.v4_auto_conll"),
+        split=split_winobias,
+        corpora={"winobias": ("WinoBias", "0f8a6efbfcb7108c9abf972bd3586ca8")},
     ),
 )

@@ -8,6 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from tfmd.document import Document, Mention, Span
@@ -16,7 +17,8 @@ from tfmd.document.voices import Speech, Voices
 from tfmd.errors import TfmdError
 from tfmd.formats.texts.text import from_text
 from tfmd.io.textfile import decode
-from tfmd.languages.english.agreement import PRONOUN_CLASSES, YOU, I
+from tfmd.languages.english.agreement import HE, PRONOUN_CLASSES, SHE, YOU, I
+from tfmd.languages.paragraphs import paragraph_starts
 
 # The split and the narrators are ours.
 PDNC_NOVELS = {
@@ -32,6 +34,7 @@ _LITBANK_HELD_OUT = frozenset(
     """11 44 60 158 174 208 238 271 351 541 711 730 768 940 1023 1155 1342 1661 2641 2807
     2814 5230 6053 6593 15265 16357""".split()  # noqa: SIM905
 )
+_PASSAGE_TOKENS, _PASSAGES_PER_NOVEL = 800, 10
 _LITBANK_KINDS = {"PROP": NAME, "NOM": NOMINAL, "PRON": PRONOUN}
 Files = Mapping[str, bytes]
 
@@ -39,7 +42,40 @@ Files = Mapping[str, bytes]
 def split_pdnc(files: Files) -> dict[str, dict[str, list[Document]]]:
     by_name = {path.partition("/")[2]: content for path, content in files.items()}
     splits = {s: [_novel(by_name, n) for n in names.split()] for s, names in PDNC_NOVELS.items()}
-    return {"pdnc": splits}
+    passages = [p for novel in splits["train"] for p in _passages(by_name, novel)]
+    return {"pdnc": splits, "pdnc_pronouns": {"train": passages}}
+
+
+def _passages(files: Files, novel: Document) -> list[Document]:
+    """Those with the most of `he` and `she` in speech. Only these and the names are marked."""
+    character_of = _aliases(_rows(files, f"{novel.doc_key}/character_info.csv"))
+    text, starts = novel.text or "", novel.token_starts
+    marked = [
+        (place, (who, PRONOUN))
+        for row in _rows(files, f"{novel.doc_key}/quotation_info.csv")
+        for place, alias in _marked(row)
+        if (who := character_of.get(alias))
+        and PRONOUN_CLASSES.get(text[slice(*place)].lower()) in (HE, SHE)
+    ]
+    marked += [(place, (who, NAME)) for place, who in _name_uses(text, character_of)]
+    mentions = {(bisect_left(starts, a), bisect_left(starts, b) - 1): m for (a, b), m in marked}
+    cuts = [0]
+    for opening in paragraph_starts(novel):
+        if opening - cuts[-1] >= _PASSAGE_TOKENS:
+            cuts.append(opening)
+    passages = []
+    for first, stop in pairwise(cuts):
+        own = {(a - first, b - first): m for (a, b), m in mentions.items() if first <= a <= b < stop}
+        sentences = slice(*(bisect_left(novel.sentence_starts, n) for n in (first, stop)))
+        passage = Document(
+            f"{novel.doc_key}_{first}",
+            novel.sentences[sentences],
+            text=text[starts[first] : starts[stop]],
+            token_starts=[start - starts[first] for start in starts[first:stop]],
+        )
+        passages.append(_annotated(passage, own, None))
+    passages.sort(key=lambda passage: -sum(m.kind == PRONOUN for m in passage.mentions))
+    return passages[:_PASSAGES_PER_NOVEL]
 
 
 def _text(files: Files, path: str) -> str:
@@ -120,7 +156,7 @@ def _marked(row: dict[str, str]) -> Iterator[tuple[Any, str]]:
 
 
 def _annotated(
-    document: Document, mentions: dict[Span, tuple[str, str]], voices: Voices
+    document: Document, mentions: dict[Span, tuple[str, str]], voices: Voices | None
 ) -> Document:
     """`mentions` gives each span's entity and kind."""
     clusters = defaultdict(list)

@@ -1,13 +1,15 @@
 """Reads an experiment's corpus."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from tfmd.corpora.choices import DATA
 from tfmd.corpora.provenance import provenance_of
 from tfmd.document import Document
-from tfmd.errors import TfmdError
+from tfmd.errors import TfmdError, suggest
 from tfmd.formats import read_documents
 from tfmd.models.identities import Provenance
 from tfmd.settings.typed import CommonSettings
@@ -37,6 +39,23 @@ class Corpus:
             raise TfmdError(
                 f"{self.path}: has no quotations with speakers; give a corpus with some"
             )
+
+
+def leaving_out(corpora: Sequence[Corpus], patterns: Sequence[str]) -> list[Corpus]:
+    """Each pattern is a document's key, in which `*` stands for any text."""
+    keys = {document.doc_key for corpus in corpora for document in corpus.documents}
+    left_out: set[str] = set()
+    for pattern in patterns:
+        found = {key for key in keys if key == pattern or fnmatchcase(key, pattern)}
+        if not found:
+            raise TfmdError(
+                f"left_out_documents: no training document is '{pattern}'; {suggest(pattern, keys)}"
+            )
+        left_out |= found
+    return [
+        replace(corpus, documents=[d for d in corpus.documents if d.doc_key not in left_out])
+        for corpus in corpora
+    ]
 
 
 def read_dev(settings: CommonSettings, **reading: Any) -> Corpus | None:

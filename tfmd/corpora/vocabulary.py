@@ -34,7 +34,8 @@ def _from_pieces(path: Path) -> WordpieceVocabulary:
     options = read_json(options_path, "fetch it again") if options_path.exists() else {}
     cased = any(piece != piece.lower() for piece in pieces if not piece.startswith("["))
     lowercase = options.get("do_lower_case", not cased)
-    return WordpieceVocabulary(pieces, lowercase, options.get("strip_accents"))
+    accents, chinese = options.get("strip_accents"), options.get("tokenize_chinese_chars", True)
+    return WordpieceVocabulary(pieces, lowercase, accents, splits_chinese=chinese)
 
 
 def _from_tokenizer(path: Path) -> WordpieceVocabulary:
@@ -51,5 +52,6 @@ def _from_tokenizer(path: Path) -> WordpieceVocabulary:
         ) from error
     normalizer = stored.get("normalizer") or {}
     if "max_input_chars_per_word" in stored["model"] and normalizer.get("type") == "BertNormalizer":
-        return WordpieceVocabulary(pieces, normalizer["lowercase"], normalizer.get("strip_accents"))
+        accents, chinese = normalizer.get("strip_accents"), normalizer["handle_chinese_chars"]
+        return WordpieceVocabulary(pieces, normalizer["lowercase"], accents, splits_chinese=chinese)
     return WordpieceVocabulary(pieces, False, tokenizer=text)

@@ -43,8 +43,8 @@ def score_rows(
 ) -> list[list[T]]:
     """For each document, what `score` makes of each of its rows. Batches mix the documents."""
     contextual, pace = VisibleVectors(runner.vectors_for(documents), visible), runner.pace
-    window = runner.description.settings.max_sentence_tokens
-    rows = make_rows([tokens.document for tokens in visible], window)
+    settings, shown = runner.description.settings, [tokens.document for tokens in visible]
+    rows = make_rows(shown, settings.max_sentence_tokens, settings.window_tokens)
     batches = by_length(rows, list(map(runner.featurizer.cost, rows)), pace.batch_words)
 
     def of_batch(chosen: list[Row]) -> dict[Row, T]:
@@ -133,6 +133,9 @@ class SpanScoring:
         require_finite(logits[: len(rows)][batch.candidates])
         if line := self.runner.description.calibration:
             logits = logits * np.float32(line.scale) + np.float32(line.shift)
+        if self.runner.description.settings.share_embedder:
+            layers = batch.inputs["contextual"]  # [rows, tokens, size, layers]
+            outputs["token_vectors"] = layers.reshape(*layers.shape[:2], -1)
         vectors = [p.on_one_core(outputs["token_vectors"]) for p in self.projections]
         scored: dict[Row, _Columns] = {}
         for index, row in enumerate(rows):

@@ -22,6 +22,7 @@ MODES: tuple[Mode, ...] = get_args(Mode)
 GOLD, ALL_SPANS, RULES = "gold", "own", "corenlp"
 """The values of `mention_source` that name no detector."""
 _FFNN_SPAN_WIDTH = 30
+_OF_SHARING = "window_tokens", "share_embedder", "link_weight", "chain_paths"
 _COUNTS = Range(lambda counts: min(counts, default=0) >= 0, "at least 0")
 
 
@@ -40,6 +41,10 @@ class DetectionSettings(EncoderSettings, ScorerSettings, TrainingSettings):
     unlabelled_paths: Annotated[tuple[str, ...], FREE] = ()
     unlabelled_words: Annotated[tuple[int, ...], _COUNTS] = ()
     gold_repeats: Annotated[int, POSITIVE] = 1
+    gold_last: bool = False
+    link_weight: float = 0.0
+    chain_paths: Annotated[tuple[str, ...], FREE] = ()
+    left_out_documents: tuple[str, ...] = ()
     altered_share: Annotated[float, SHARE] = 0.0
     recased_share: Annotated[float, SHARE] = 0.0
     bfloat16: Annotated[bool, FREE] = False
@@ -63,9 +68,14 @@ class DetectionSettings(EncoderSettings, ScorerSettings, TrainingSettings):
             "altered_share",
             "bfloat16",
             "frozen_embeddings",
+            "window_tokens",
         ):
             if getattr(self, key) and self.encoder != "bert":
                 raise SettingError(key, f"{key} needs encoder = bert; set that, or leave it out")
+        if self.share_embedder and (self.encoder != "bilstm" or self.embedder == "none"):
+            raise SettingError(
+                "share_embedder", "share_embedder needs a BiLSTM with an embedder; leave it out"
+            )
         if len(self.unlabelled_words) not in (0, len(self.unlabelled_paths)):
             raise SettingError(
                 "unlabelled_words", "unlabelled_words needs a number for each of unlabelled_paths"
@@ -97,7 +107,7 @@ class GivenMentionSettings(DetectionSettings):
             raise SettingError("language", "tfmd runs CoreNLP on English alone; use another model")
 
     def checked(self) -> Self:
-        for key in ("teacher", "start_from", "use_labels", "recased_share", "bfloat16"):
+        for key in ("teacher", "start_from", "use_labels", "recased_share", "bfloat16", *_OF_SHARING):
             if getattr(self, key):
                 raise SettingError(key, f"{key} is for mention detectors; leave it out")
         if self.mention_source == RULES:

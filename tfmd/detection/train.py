@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tfmd.corpora.bert_files import BertFiles, find_bert
+from tfmd.corpora.reading import leaving_out, read_corpus
 from tfmd.detection.candidates import find_mentions
 from tfmd.detection.decoding import Selection
 from tfmd.detection.distillation.taught_batches import TaughtBatches
@@ -35,6 +36,10 @@ log = logging.getLogger(__name__)
 
 def train(run: TrainingRun) -> Trained:
     settings, folder = run.experiment.settings, run.experiment.folder
+    reading = {"encoding": run.encoding, "language": settings.language}
+    more = [read_corpus(path, "chain_paths", **reading) for path in settings.chain_paths]
+    corpus, *more = leaving_out([run.corpus, *more], settings.left_out_documents)
+    run = replace(run, corpus=corpus)
     for split in run.splits:
         if not any(document.mentions for document in split.documents):
             raise TfmdError(f"{split.path}: has no mentions; give annotated documents")

@@ -94,6 +94,10 @@ class Featurizer:
         lengths = [len(row.tokens) for row in rows]
         shape = self._padded(len(rows)), self._padded(max(lengths))
         spans = all_spans(shape[1], self._description.settings.max_span_width)
+        candidates = candidate_mask(rows, spans)
+        if self._description.settings.window_tokens and self._padded is int:
+            is_wanted = candidates.any(axis=0)  # most spans of a window cross a sentence's end
+            spans, candidates = spans[is_wanted], candidates[:, is_wanted]
         inputs: Arrays = {
             "lengths": pad_rows(np.array(lengths, np.int32), shape[0]),
             "spans": spans,
@@ -112,7 +116,7 @@ class Featurizer:
             inputs |= self._characters(rows, shape)
         if self._wordpieces:
             inputs |= self._pieces(self._wordpieces, rows, shape)
-        return Batch(rows, inputs, candidate_mask(rows, spans))
+        return Batch(rows, inputs, candidates)
 
     def _characters(self, rows: Sequence[Row], shape: tuple[int, int]) -> Arrays:
         """Spell each distinct word once, end to end, so that one long word pads no other.

@@ -12,7 +12,7 @@ from tfmd.errors import TfmdError
 from tfmd.models.folder import read_arrays, write_arrays
 
 PROJECTION = "projection.safetensors"
-_SMALL_ROWS = 4
+_SMALL_ROWS, _SMALL_MATRIX = 4, 250_000
 _SPREAD = 0.4  # about GloVe's own, so that the paper's learning rates suit any file
 
 
@@ -66,6 +66,8 @@ class Projection:
 
     def on_one_core(self, vectors: NDArray[np.float32]) -> NDArray[np.float16]:
         """In products too small for BLAS's threads, which would slow a network beside it."""
+        if self.matrix.size > _SMALL_MATRIX:  # it leaves the cache, and its network is far slower
+            return self(vectors.reshape(-1, len(self.mean))).reshape(*vectors.shape[:-1], self.size)
         flat = vectors.reshape(-1, len(self.mean))
         padded = np.zeros((-(-len(flat) // _SMALL_ROWS), _SMALL_ROWS, len(self.mean)), np.float32)
         padded.reshape(-1, len(self.mean))[: len(flat)] = flat

@@ -25,6 +25,7 @@ class InputSettings(CommonSettings):
     """Embeddings are compared by their content, so the places that they are read from are free."""
 
     max_sentence_tokens: Annotated[int, at_least(4), ON_REQUEST] = 300
+    window_tokens: Annotated[int, SHAPE] = 0
     max_bert_sent_len: Annotated[int, at_least(6), SHAPE] = 512
     max_span_width: Annotated[int, SHAPE] = 0
     word_shapes: Annotated[bool, SHAPE] = False
@@ -32,6 +33,7 @@ class InputSettings(CommonSettings):
     embedder: Annotated[str, FREE] = "auto"
     embedder_layers: Annotated[int, at_least(1), SHAPE] = BERT_LAYERS
     embedder_pooling: Annotated[Pooling, SHAPE] = "mean"
+    share_embedder: Annotated[bool, SHAPE] = False
     lm_path: Annotated[str, FREE] = "elmo_cache.hdf5"
     test_lm_path: Annotated[str, FREE] = ""
     lm_size: Annotated[int, FREE] = 0

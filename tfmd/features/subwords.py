@@ -30,7 +30,9 @@ def _wordpiece(vocabulary: WordpieceVocabulary) -> Subwords:
     ids = {piece: index for index, piece in enumerate(vocabulary.pieces)}
     tokenizer = Tokenizer(models.WordPiece(ids, unk_token="[UNK]"))
     as_bert = normalizers.BertNormalizer(
-        lowercase=vocabulary.lowercase, strip_accents=vocabulary.strip_accents
+        handle_chinese_chars=vocabulary.splits_chinese,
+        lowercase=vocabulary.lowercase,
+        strip_accents=vocabulary.strip_accents,
     )
     tokenizer.normalizer = normalizers.Sequence([normalizers.NFC(), as_bert])
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()

@@ -71,7 +71,9 @@ class Description(Generic[S]):
 
     @property
     def token_size(self) -> int:
-        """Of the vector that a detector's encoder gives for each token."""
+        """Of the vector that a detector gives the later stages for each token."""
+        if self.embedder and vars(self.settings)["share_embedder"]:
+            return self.embedder.size * self.embedder.layers
         lstm_size = vars(self.settings)["contextualization_size"]
         return self.bert.hidden_size if self.bert else 2 * int(lstm_size)
 

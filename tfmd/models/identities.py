@@ -1,5 +1,6 @@
 """How a model, a cache or the set-up records the embeddings and corpora that it stands on."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -48,7 +49,8 @@ class Embedder:
     def __str__(self) -> str:
         if self.kind == "bert":
             how = f" with {' and '.join(self.departures)}" if self.departures else ""
-            return f"frozen {self.source}{how} (stand-in for ELMo)"
+            name = re.sub(r"@[0-9a-f]{40}$", "", self.source)
+            return f"frozen {name}{how} (stand-in for ELMo)"
         if not self.fingerprint:
             return f"ELMo as cached by dali-md ({self.layers} layers of {self.size})"
         return "ELMo" if self.source == ELMO_HANDLE else f"ELMo from {self.source}"
@@ -74,6 +76,7 @@ class WordpieceVocabulary:
     strip_accents: bool | None = None
     tokenizer: str = ""
     """The encoder's `tokenizer.json`, unless it is BERT's WordPiece."""
+    splits_chinese: bool = True
 
     @property
     def controls(self) -> tuple[str, str, str]:

@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 _ROLES = {"conll": ("OntoNotes", "ontogum"), "crac": ("ARRAU", "gum")}
 TEXT = DATA / "text"
 """Unlabelled text, for a teacher to label."""
+_UNLABELLED = {TEXT: "*.jsonl.gz", DATA / "novels": "*.txt.gz"}
 
 
 def prepare_corpora(
@@ -49,18 +50,18 @@ def prepare_corpora(
         _prepare_release(release, corpora)
     for role, (real, stand_in) in _ROLES.items():
         _fill_role(DATA / role, real, DATA / stand_in)
-    if corpora and (texts := sorted((corpora / TEXT.name).glob("*.jsonl.gz"))):
-        _copy_text(texts)
+    for folder, pattern in _UNLABELLED.items():
+        _copy_text(sorted((corpora / folder.name).glob(pattern)) if corpora else [], folder)
     keys = [*_ROLES, *(key for release in RELEASES for key in release.corpora)]
     found = {key: prepared_corpus(DATA / key) for key in keys}
     return {key: str(corpus) if corpus else None for key, corpus in found.items()}
 
 
-def _copy_text(files: list[Path]) -> None:
+def _copy_text(files: list[Path], folder: Path) -> None:
     """Other text that a user has put there stays."""
     for file in files:
-        if not (TEXT / file.name).exists():
-            with atomic_write(TEXT / file.name) as copy, file.open("rb") as original:
+        if not (folder / file.name).exists():
+            with atomic_write(folder / file.name) as copy, file.open("rb") as original:
                 shutil.copyfileobj(original, copy)
 
 
