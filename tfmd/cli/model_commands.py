@@ -46,6 +46,7 @@ def add_commands(commands: Any) -> None:
     parser.add_argument(
         "--quantize", action="store_true", help="run its frozen BERT with int8 weights, for speed"
     )
+    parser.add_argument("--chains", action="store_true", help="store its linker's links too")
     shared.add_embeddings(parser)
 
     parser = add_command(commands, evaluate, shared.add_reading, shared.add_threads)
@@ -113,6 +114,7 @@ def label(options: Namespace) -> None:
     from tfmd.detection.distillation.labelling import Labeller
     from tfmd.formats import stream_documents
     from tfmd.formats.folders import find_inputs
+    from tfmd.linker.labelling import LinkTeacher
     from tfmd.runtime.options import RunOptions
     from tfmd.runtime.stored import expand_model_name, find_model
 
@@ -123,7 +125,8 @@ def label(options: Namespace) -> None:
     files = find_inputs(options.files, str(options.output))
     how = {"language": model.description.settings.language, "otherwise": "text"} | reading(options)
     found = (stream_documents(file.path, **how) for file in files)
-    words = Labeller(model, options.output).add(chain.from_iterable(found))
+    linking = LinkTeacher(model) if options.chains else None
+    words = Labeller(model, options.output, linking).add(chain.from_iterable(found))
     print(f"{options.output}: {words:,} words newly labelled by {model.name}")
 
 

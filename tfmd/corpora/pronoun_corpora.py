@@ -58,7 +58,9 @@ def split_winobias(files: Files) -> Corpora:
         return parse_files(own, f"winobias {split}", "conll")
 
     splits = {"train": read("dev"), "test": read("test")}
-    marked = (m.text.lower() for documents in splits.values() for d in documents for m in d.mentions)
+    marked = (
+        m.text.lower() for documents in splits.values() for d in documents for m in d.mentions
+    )
     people = {tuple(text.split()) for text in marked if text not in PRONOUN_CLASSES}
     people = {words for words in people if words[0] == "the"}
     return {"winobias": {s: [_with_others(d, people) for d in own] for s, own in splits.items()}}

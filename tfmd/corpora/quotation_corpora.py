@@ -65,7 +65,9 @@ def _passages(files: Files, novel: Document) -> list[Document]:
             cuts.append(opening)
     passages = []
     for first, stop in pairwise(cuts):
-        own = {(a - first, b - first): m for (a, b), m in mentions.items() if first <= a <= b < stop}
+        own = {
+            (a - first, b - first): m for (a, b), m in mentions.items() if first <= a <= b < stop
+        }
         sentences = slice(*(bisect_left(novel.sentence_starts, n) for n in (first, stop)))
         passage = Document(
             f"{novel.doc_key}_{first}",

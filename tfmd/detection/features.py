@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tfmd.detection.distillation.taught_links import gold_links
+from tfmd.detection.link_targets import LinkSource, link_arrays
 from tfmd.detection.settings import DetectionSettings
 from tfmd.document import Document, Mention
 from tfmd.features.batching import by_document, by_length, from_step, prefetched
@@ -54,15 +56,27 @@ class TrainingBatches:
         description: Description[DetectionSettings],
         featurizer: Featurizer,
         contextual: ContextualVectors | None,
+        links: Sequence[Sequence[LinkSource]] = (),
     ) -> None:
-        """With a teacher, each mention's `score` is its weight as a target."""
+        """With a teacher, each mention's `score` is its weight as a target.
+
+        `links` are by document, and are otherwise the documents' own chains.
+        """
         visible = list(map(VisibleTokens, documents))
+        self._links = []
+        if description.settings.link_weight:
+            links = links or [[LinkSource(gold_links(d), 1)] * bool(d.chains) for d in documents]
+            self._links = [
+                [source.on_visible(tokens.places) for source in own]
+                for own, tokens in zip(links, visible, strict=True)
+            ]
         self._documents = [tokens.document for tokens in visible]
         self._settings = description.settings
         self._featurizer = featurizer
         self._contextual = VisibleVectors(contextual, visible)
         self._classes = {label: index for index, label in enumerate(description.labels, 1)}
-        self._rows = make_rows(self._documents, self._settings.max_sentence_tokens)
+        sizes = self._settings.max_sentence_tokens, self._settings.window_tokens
+        self._rows = make_rows(self._documents, *sizes)
         self._costs = [featurizer.cost(row) for row in self._rows]
         self.per_epoch = len(self.epoch(0))
 
@@ -86,20 +100,22 @@ class TrainingBatches:
         """
         batch = self._featurizer.batch(rows, self._contextual)
         spans = batch.inputs["spans"]
-        first_span_of = np.flatnonzero(spans[:, 0] == spans[:, 1]).tolist()  # by start token
+        width = 1 + int(spans[:, 1].max())
+        ordered = (spans[:, 0] * width + spans[:, 1]).tolist()
         targets = pad_rows(batch.candidates, len(batch.inputs["lengths"])).astype(np.int32) - 1
         places, weights = [], []
         for index, row in enumerate(rows):
             gold = _reachable(row, self._documents[row.document], self._settings.max_span_width)
             for mention in reversed(gold):  # of two labels on one span, the first is learnt
-                span = first_span_of[mention.start - row.offset] + mention.end - mention.start
+                start, end = mention.start - row.offset, mention.end - row.offset
+                span = bisect_left(ordered, start * width + end)
                 targets[index, span] = kind = self._classes.get(mention.label or "", 1)
                 places.append((index, span, kind))
                 weights.append(mention.score)
         arrays = batch.inputs | {"targets": targets}
         if self._settings.teacher:
             arrays["soft_targets"] = self._soft(targets.shape, np.reshape(places, (-1, 3)), weights)
-        return arrays
+        return arrays | (link_arrays(rows, self._links) if self._links else {})
 
     def _soft(self, shape: tuple[int, ...], places: NDArray[Any], weights: list[Any]) -> Vectors:
         soft = np.zeros((*shape, 1 + max(1, len(self._classes))), np.float32)

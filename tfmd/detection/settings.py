@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from tfmd.models.description import Description
 from tfmd.nn.settings import EncoderSettings, ScorerSettings, TrainingSettings
@@ -22,8 +22,19 @@ MODES: tuple[Mode, ...] = get_args(Mode)
 GOLD, ALL_SPANS, RULES = "gold", "own", "corenlp"
 """The values of `mention_source` that name no detector."""
 _FFNN_SPAN_WIDTH = 30
-_OF_SHARING = "window_tokens", "share_embedder", "link_weight", "chain_paths"
-_COUNTS = Range(lambda counts: min(counts, default=0) >= 0, "at least 0")
+_FOR_LATER_STAGES = "window_tokens", "share_embedder", "link_weight", "left_out_documents"
+COUNTS = Range(lambda counts: min(counts, default=0) >= 0, "at least 0")
+
+
+def check_unlabelled(settings: Any) -> None:
+    if settings.unlabelled_paths and not settings.teacher:
+        raise SettingError(
+            "unlabelled_paths", "unlabelled text needs a model to label it; set teacher"
+        )
+    if len(settings.unlabelled_words) not in (0, len(settings.unlabelled_paths)):
+        raise SettingError(
+            "unlabelled_words", "unlabelled_words needs a number for each of unlabelled_paths"
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +50,7 @@ class DetectionSettings(EncoderSettings, ScorerSettings, TrainingSettings):
     teacher: Annotated[str, MODEL, FREE] = ""
     teacher_weight: Annotated[float, SHARE] = 0.5
     unlabelled_paths: Annotated[tuple[str, ...], FREE] = ()
-    unlabelled_words: Annotated[tuple[int, ...], _COUNTS] = ()
+    unlabelled_words: Annotated[tuple[int, ...], COUNTS] = ()
     gold_repeats: Annotated[int, POSITIVE] = 1
     gold_last: bool = False
     link_weight: float = 0.0
@@ -55,13 +66,12 @@ class DetectionSettings(EncoderSettings, ScorerSettings, TrainingSettings):
             raise SettingError(
                 "embedder", "the BiLSTM has nothing to read; set context_embeddings or an embedder"
             )
-        if self.unlabelled_paths and not self.teacher:
-            raise SettingError(
-                "unlabelled_paths", "unlabelled text needs a model to label it; set teacher"
-            )
-        if not self.teacher and (self.altered_share or self.gold_repeats > 1):
-            key = "altered_share" if self.altered_share else "gold_repeats"
-            raise SettingError(key, f"{key} is for a student; set teacher, or leave it out")
+        check_unlabelled(self)
+        for key in ("altered_share", "gold_repeats", "gold_last", "chain_paths"):
+            if not self.teacher and getattr(self, key) != getattr(DetectionSettings, key):
+                raise SettingError(key, f"{key} is for a student; set teacher, or leave it out")
+        if self.chain_paths and not self.link_weight:
+            raise SettingError("chain_paths", "their chains need a link_weight above 0; set one")
         for key in (
             "word_shapes",
             "recased_share",
@@ -75,10 +85,6 @@ class DetectionSettings(EncoderSettings, ScorerSettings, TrainingSettings):
         if self.share_embedder and (self.encoder != "bilstm" or self.embedder == "none"):
             raise SettingError(
                 "share_embedder", "share_embedder needs a BiLSTM with an embedder; leave it out"
-            )
-        if len(self.unlabelled_words) not in (0, len(self.unlabelled_paths)):
-            raise SettingError(
-                "unlabelled_words", "unlabelled_words needs a number for each of unlabelled_paths"
             )
         width = self.max_span_width or _FFNN_SPAN_WIDTH * (self.scorer == "ffnn")
         return replace(super().checked(), max_span_width=width)
@@ -107,7 +113,14 @@ class GivenMentionSettings(DetectionSettings):
             raise SettingError("language", "tfmd runs CoreNLP on English alone; use another model")
 
     def checked(self) -> Self:
-        for key in ("teacher", "start_from", "use_labels", "recased_share", "bfloat16", *_OF_SHARING):
+        for key in (
+            "teacher",
+            "start_from",
+            "use_labels",
+            "recased_share",
+            "bfloat16",
+            *_FOR_LATER_STAGES,
+        ):
             if getattr(self, key):
                 raise SettingError(key, f"{key} is for mention detectors; leave it out")
         if self.mention_source == RULES:

@@ -45,7 +45,9 @@ def train(run: TrainingRun) -> Trained:
             raise TfmdError(f"{split.path}: has no mentions; give annotated documents")
         if settings.use_labels:
             split.require_labels()
-    teaching = Teaching(settings, run.corpus, run.dev, run.encoding) if settings.teacher else None
+    for chained in more if settings.teacher else [corpus] * bool(settings.link_weight):
+        chained.require_chains()
+    teaching = Teaching(settings, corpus, run.dev, run.encoding, more) if settings.teacher else None
     start = find_start(settings.start_from) if settings.start_from else None
     if folder.resolve() in (start and start.folder, teaching and teaching.folder):
         raise TfmdError(f"{folder}: is the model to learn from; train into another folder")
@@ -109,6 +111,8 @@ def _fit(
         fill_from(pretrained, network, description.labels)
     elif pretrained:
         load_pretrained(network.encoder.bert, pretrained)
+    if settings.link_weight:
+        network.learn_links(settings.link_weight)
     runner = network_runner(network, description, options, vectors)
     validation = None
     if dev:

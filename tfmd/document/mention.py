@@ -9,8 +9,8 @@ from tfmd.document.section import Section
 Span = tuple[int, int]
 """First and last token, counted from 0 over the whole document."""
 SINGLETON_PROBABILITY = "singleton_probability"
-HEAD, KIND = "head", "kind"
 ENTITY_NAME = "entity_name"
+HEAD, KIND, LINK_SCORE = "head", "kind", "link_score"
 NAME, NOMINAL, PRONOUN = KINDS = "name", "nominal", "pronoun"
 
 
@@ -28,6 +28,7 @@ class Mention:
     - `head` is its head token, counted like `start`, if a linker or its file names one.
     - `kind` is `name`, `nominal` or `pronoun`, if a linker or its file says so.
     - `section` is the `Section` in which it starts, if the document has chapters or pages.
+    - `link_score` is the probability that it belongs to its entity, if a linker put it in a chain.
     - `extra` holds any other keys of its JSON record.
     """
 
@@ -48,7 +49,15 @@ class Mention:
     @property
     def singleton_probability(self) -> float | None:
         """How likely it is in no chain, where that was asked for."""
-        value: Any = self.extra.get(SINGLETON_PROBABILITY)
+        return self._probability(SINGLETON_PROBABILITY)
+
+    @property
+    def link_score(self) -> float | None:
+        """How likely it is to belong to its entity, where a linker put it in a chain."""
+        return self._probability(LINK_SCORE)
+
+    def _probability(self, key: str) -> float | None:
+        value: Any = self.extra.get(key)
         return float(value) if type(value) in (float, int) and 0 <= value <= 1 else None
 
     @property

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from tfmd.document import Document
-from tfmd.document.mention import SINGLETON_PROBABILITY
+from tfmd.document.mention import LINK_SCORE, SINGLETON_PROBABILITY
 from tfmd.errors import TfmdError, brief, needing_extra
 from tfmd.formats.fields import set_aside
 from tfmd.formats.tables.mention_table import COLUMNS, mention_rows
@@ -34,7 +34,8 @@ def to_pandas(
     for name in names:
         values = [row.get(name) for row in rows]
         # A user's whole numbers would be rounded to floats if there were a gap among them.
-        has_gaps = name not in (*COLUMNS, SINGLETON_PROBABILITY) and any(v is None for v in values)
+        is_ours = name in (*COLUMNS, SINGLETON_PROBABILITY, LINK_SCORE)
+        has_gaps = not is_ours and any(value is None for value in values)
         columns[name] = pandas.Series(values, dtype=object if has_gaps else _TYPES.get(name))
     return pandas.DataFrame(columns)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from tfmd.features.projection import Projection
 from tfmd.linker.lexicon import Lexicon
+from tfmd.linker.links.link_scores import LINK_SCORES, LinkScores
 from tfmd.linker.settings import HEADS
 from tfmd.models.export import write_export
 from tfmd.models.folder import WEIGHTS, read_arrays, write_arrays
@@ -20,6 +21,8 @@ def write_linker(
     """`halved` stores 16-bit weights. `tokens_from` is the export of its detector."""
     Projection.read(linker.folder).write(folder)
     Lexicon.read(linker.folder).write(folder)
+    if (linker.folder / LINK_SCORES).exists():
+        LinkScores.read(linker.folder).write(folder)
     for name in (Path(WEIGHTS), Path(HEADS, WEIGHTS)):
         _copy_weights(linker.folder / name, folder / name, halved)
     description = linker.description

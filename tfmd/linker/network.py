@@ -12,6 +12,7 @@ from tfmd.linker.settings import LinkerDescription
 from tfmd.nn.backend import tf
 from tfmd.nn.network import Network
 from tfmd.nn.parts import Linear, Part, Randomness, Tensors
+from tfmd.nn.window_links import ranking_loss
 
 _PAIR_CODES = sum(PAIR_CODE_SIZES.values())
 _COARSE_WEIGHT = _AGREEMENT_WEIGHT = 0.5
@@ -150,24 +151,21 @@ class LinkNetwork(Network):
         super().__init__("links", None, scorer, signature)
 
     def target_signature(self, settings: object) -> dict[str, tf.TensorSpec]:
-        right = tf.TensorSpec([None, None], tf.bool)
-        return {"right": right, "pronouns": _integers(None), "lengths": _integers(None)}
+        return {
+            "right": tf.TensorSpec([None, None, None], tf.bool),  # [rows, choices, candidates]
+            "shares": tf.TensorSpec([None, None]),
+            "pronouns": _integers(None),
+            "lengths": _integers(None),
+        }
 
     def summed_loss(self, batch: Tensors, training: bool) -> tf.Tensor:
         found = self.scorer({name: batch[name] for name in self.signature}, training=training)
-        right, pronouns = batch["right"], batch["pronouns"]
-        fine = _ranking_loss(found["scores"], tf.gather(right, found["kept"], batch_dims=1))
+        right, shares, pronouns = batch["right"], batch["shares"], batch["pronouns"]
+        kept = tf.gather(right, found["kept"], axis=2, batch_dims=1)
+        fine = ranking_loss(found["scores"], kept, shares)
         agreement = tf.nn.sparse_softmax_cross_entropy_with_logits(
             tf.maximum(pronouns, 0), found["agreement"]
         )
         agreement = _AGREEMENT_WEIGHT * tf.where(pronouns >= 0, agreement, 0.0)
-        coarse = _COARSE_WEIGHT * _ranking_loss(found["coarse"], right)
+        coarse = _COARSE_WEIGHT * ranking_loss(found["coarse"], right, shares)
         return tf.reduce_sum(fine + coarse + agreement)
-
-
-def _ranking_loss(scores: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
-    """Minus the log of the probability on all right candidates, or on none if none is right."""
-    is_new = ~tf.reduce_any(right, axis=1, keepdims=True)
-    scores, right = tf.pad(scores, [[0, 0], [1, 0]]), tf.concat([is_new, right], axis=1)
-    gold = tf.reduce_logsumexp(tf.where(right, scores, IMPOSSIBLE), axis=1)
-    return tf.reduce_logsumexp(scores, axis=1) - gold

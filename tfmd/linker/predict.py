@@ -6,6 +6,7 @@ from typing import Any
 
 from tfmd.detection.stages.later_stage import with_spans_checked
 from tfmd.document import Document
+from tfmd.linker.links.link_scores import LINK_SCORES, LinkScores
 from tfmd.linker.scenes import SceneReader
 from tfmd.linker.speakers.assign import with_voices
 from tfmd.linker.speakers.ranker import Ranker
@@ -14,7 +15,7 @@ from tfmd.runtime.stages import Progress, Stage
 from tfmd.runtime.stored import StoredModel, find_model
 from tfmd.runtime.threads import limited_blas
 from tfmd.settings.language_codes import ENGLISH
-from tfmd.settings.tasks import SPEAKERS
+from tfmd.settings.tasks import CHAINS, SPEAKERS
 
 
 class Linker(SceneReader):
@@ -45,10 +46,18 @@ class Linker(SceneReader):
     def ranker(self) -> Ranker | None:
         return ranker_for(self.description.settings.language, self.speaker_model)
 
+    @cached_property
+    def link_scores(self) -> LinkScores:
+        """A linker that had no dev set has the default linker's calibration."""
+        is_own = (self.model.folder / LINK_SCORES).exists()
+        model = self.model if is_own else find_model(DEFAULT_MODEL, task=CHAINS)
+        return LinkScores.read(model.folder)
+
     def pipe(self, documents: Iterable[Document], progress: Progress = None) -> Iterator[Document]:
         for document, scene in self.scenes(documents, progress):
             with limited_blas(1):
                 linked = with_voices(document, scene, self.ranker, self.narrator)
+                self.link_scores.give(linked, scene.table, scene.links)
             del scene  # a book's is large, and the reader of the result may take long
             yield linked
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Annotated, ClassVar, Self
 
+from tfmd.detection.settings import COUNTS, check_unlabelled
 from tfmd.features.settings import InputSettings
 from tfmd.models.description import DownstreamDescription, relied_on
 from tfmd.models.identities import Provenance
@@ -26,6 +27,10 @@ class LinkerSettings(InputSettings, TrainingSettings):
     start_from: Annotated[str, MODEL, FREE] = ""
     more_train_paths: Annotated[tuple[str, ...], FREE] = ()
     more_eval_paths: Annotated[tuple[str, ...], FREE] = ()
+    partial_paths: Annotated[tuple[str, ...], FREE] = ()
+    teacher: Annotated[str, FREE] = ""
+    unlabelled_paths: Annotated[tuple[str, ...], FREE] = ()
+    unlabelled_words: Annotated[tuple[int, ...], COUNTS] = ()
     left_out_documents: tuple[str, ...] = ()
     vector_size: Annotated[int, POSITIVE, SHAPE] = 192
     word_size: Annotated[int, POSITIVE, SHAPE] = 80
@@ -46,6 +51,7 @@ class LinkerSettings(InputSettings, TrainingSettings):
         return [self.token_model]
 
     def checked(self) -> Self:
+        check_unlabelled(self)
         lacks_words = self.language != ENGLISH and self.word_model == DEFAULT_ALIAS
         return replace(super().checked(), word_model="") if lacks_words else super().checked()
 

@@ -1,7 +1,7 @@
 """Trains a linker, or goes on with it: first heads and kinds, and then links."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfmd.corpora.reading import Corpus
+from tfmd.detection.distillation.taught_links import gold_links
 from tfmd.detection.stages.token_vectors import fit_projection, from_detector
 from tfmd.document import Document
 from tfmd.document.mention import KINDS, one_per_span
@@ -23,6 +23,7 @@ from tfmd.linker.evaluate import has_heads, head_accuracy, on_types
 from tfmd.linker.heads.features import head_inputs
 from tfmd.linker.heads.guess import HeadGuess
 from tfmd.linker.lexicon import Lexicon
+from tfmd.linker.links.link_scores import LinkScores
 from tfmd.linker.links.table import MentionTable, make_table
 from tfmd.linker.links.targets import LinkBatches, covered_types, make_example
 from tfmd.linker.numpy_network import NumpyNetwork
@@ -32,7 +33,16 @@ from tfmd.linker.scoring import score_links
 from tfmd.linker.settings import HEADS, LinkerDescription
 from tfmd.linker.speakers.assign import with_voices
 from tfmd.linker.tokens import Tokens
-from tfmd.linker.training_data import Detected, common_words, detect, fit_lexicon, read_corpora
+from tfmd.linker.training_data import (
+    Detected,
+    LinkCorpus,
+    common_words,
+    detect,
+    fit_lexicon,
+    read_corpora,
+)
+from tfmd.linker.voices.scene import Scene
+from tfmd.metrics.mentions import Pair
 from tfmd.metrics.report import coreference_report
 from tfmd.models.folder import CHECKPOINT, Arrays
 from tfmd.models.identities import Provenance
@@ -45,6 +55,7 @@ from tfmd.settings.tasks import CHAINS, MENTIONS
 
 log = logging.getLogger(__name__)
 
+_FEWEST_TO_CALIBRATE = 1000  # linked mentions
 Sets = list[list[Detected]]
 """A list for each corpus."""
 
@@ -52,7 +63,8 @@ Sets = list[list[Detected]]
 def train(run: TrainingRun) -> Trained:
     settings, folder = run.experiment.settings, run.experiment.folder
     training, dev = read_corpora(run)
-    documents = [document for corpus in training for document in corpus.documents]
+    whole = (own.corpus for own in training if not (own.is_partial or own.links))
+    documents = [document for corpus in whole for document in corpus.documents]
     place = token_model_of(folder, settings.token_model)
     detector = find_model(place, RunOptions.of(settings)).require(MENTIONS)
     start = _start(settings, detector) if settings.start_from else None
@@ -69,23 +81,24 @@ def train(run: TrainingRun) -> Trained:
     )
     description = prepare_folder(run, description, HEADS)
     if not any((folder / HEADS).glob("*.safetensors")):
-        encoding = from_detector(detector), detector.description.token_size
+        encoding = from_detector(detector, cached=True), detector.description.token_size
         size = settings.vector_size
         (start.projection if start else fit_projection(*encoding, documents, size)).write(folder)
         (start.lexicon if start else fit_lexicon(settings)).write(folder)
     readers = Projection.read(folder), description.words, Lexicon.read(folder)
-    taught, held_out = ([detect(detector, c, *readers) for c in s] for s in (training, dev))
+    taught, held_out = ([detect(detector, c.corpus, *readers) for c in s] for s in (training, dev))
     if not (folder / CHECKPOINT).exists():  # else the links have learnt to read them as they are
         log.info("First heads and kinds")
         guess = None
         if lacks_heads:
             guess = teacher.pipe if teacher else HeadGuess(documents)
-        headed = _with_targets(taught, guess), _with_targets(held_out, guess)
+        wholly_marked = taught[: 1 + len(settings.more_train_paths)]
+        headed = _with_targets(wholly_marked, guess), _with_targets(held_out, guess)
         _fit_heads(description, *headed, start.heads if start else None, folder / HEADS)
     log.info("Now the links")
-    name = " and ".join(str(corpus.provenance) for corpus in dev)
-    links = start.links if start else None
-    return description, _fit_links(description, taught, held_out, links, name, folder)
+    name = " and ".join(str(own.corpus.provenance) for own in dev)
+    links, sources = start.links if start else None, list(zip(training, taught, strict=True))
+    return description, _fit_links(description, sources, held_out, links, name, folder)
 
 
 def _start(settings: Any, detector: StoredModel) -> Linker:
@@ -98,9 +111,11 @@ def _start(settings: Any, detector: StoredModel) -> Linker:
     return start
 
 
-def _together(training: list[Corpus], dev: list[Corpus], left_out: Any) -> Provenance | None:
-    name = " and ".join(str(corpus.provenance) for corpus in training) or "no more"
-    digest = value_digest([corpus.provenance.digest for corpus in training + dev])
+def _together(
+    training: list[LinkCorpus], dev: list[LinkCorpus], left_out: Any
+) -> Provenance | None:
+    name = " and ".join(str(own.corpus.provenance) for own in training) or "no more"
+    digest = value_digest([own.corpus.provenance.digest for own in training + dev])
     less = f", without {', '.join(left_out)}" if left_out else ""
     return Provenance(name + less, digest) if training or dev else None
 
@@ -163,7 +178,7 @@ def _fit_heads(
 
 def _fit_links(
     description: LinkerDescription,
-    training: Sets,
+    training: list[tuple[LinkCorpus, list[Detected]]],
     dev: Sets,
     start: NumpyNetwork | None,
     dev_name: str,
@@ -180,15 +195,17 @@ def _fit_links(
         return make_table(item.gold, mentions, item.tokens, settings.language)
 
     examples = []
-    for corpus in training:
-        covered = covered_types([(item.gold, item.predicted) for item in corpus])
+    for source, corpus in training:
+        pairs = [(item.gold, item.predicted) for item in corpus]
+        covered = set() if source.is_partial else None if source.links else covered_types(pairs)
         if covered:
             log.info("One corpus marks only the types %s", ", ".join(sorted(map(str, covered))))
-        for item in corpus:
+        targets = source.links or [gold_links(item.gold) for item in corpus]
+        for item, links in zip(corpus, targets, strict=True):
             table = table_of(item)
             marked = with_heads(heads, table.tokens, item.gold.mentions, description)
             gold_heads = {m.span: m.head or m.start for m in marked}
-            examples.append(make_example(table, item.gold, gold_heads, covered, description))
+            examples.append(make_example(table, links, gold_heads, covered, description))
     batches = LinkBatches(examples, description)
     if not batches.per_epoch:
         raise TfmdError(
@@ -197,24 +214,34 @@ def _fit_links(
     ranker = ranker_for(settings.language)
     tables = [list(map(table_of, corpus)) for corpus in dev]
 
-    def linked(network: NumpyNetwork, item: Detected, table: MentionTable) -> Document:
-        scene = decode(table, score_links(network, table, description), settings.link_threshold)
-        return with_voices(item.predicted, scene, ranker)
+    def linked(network: NumpyNetwork) -> Iterator[tuple[list[Pair], list[Scene]]]:
+        """For each dev corpus, on the types that it marks."""
+        for corpus, own in zip(dev, tables, strict=True):
+            threshold = settings.link_threshold
+            scenes = [decode(t, score_links(network, t, description), threshold) for t in own]
+            pairs = [
+                (item.gold, with_voices(item.predicted, scene, ranker))
+                for item, scene in zip(corpus, scenes, strict=True)
+            ]
+            yield on_types(pairs, covered_types(pairs)), scenes
 
     def score(network: NumpyNetwork) -> dict[str, float]:
         """The mean over the corpora, without singletons: those hardly depend on the links."""
-        scores = []
-        for corpus, its_tables in zip(dev, tables, strict=True):
-            pairs = [
-                (i.gold, linked(network, i, t)) for i, t in zip(corpus, its_tables, strict=True)
-            ]
-            pairs = on_types(pairs, covered_types(pairs))
-            scores.append(coreference_report(pairs, singletons=False)["conll_f1"])
-        return {"conll_f1": fmean(scores)}
+        scores = [coreference_report(pairs, False)["conll_f1"] for pairs, _ in linked(network)]
+        each = {f"corpus_{number}": value for number, value in enumerate(scores, 1)}
+        return {"conll_f1": fmean(scores)} | (each if scores[1:] else {})
 
-    network = LinkNetwork(description, training[0][0].tokens.size)
+    network = LinkNetwork(description, examples[0].table.tokens.size)
     validation = (score, "conll_f1", dev_name) if dev else None
-    return _fit(network, start, settings, batches, validation, folder)
+    best = _fit(network, start, settings, batches, validation, folder)
+    judged = [
+        (*pair, scene.table, scene.links)
+        for pairs, scenes in linked(read_network(folder, "mention"))
+        for pair, scene in zip(pairs, scenes, strict=True)
+    ]
+    if sum(len(predicted.linked_spans) for _, predicted, *_ in judged) >= _FEWEST_TO_CALIBRATE:
+        LinkScores.fit(judged).write(folder)
+    return best
 
 
 def _fit(

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from tfmd.errors import TfmdError, first_line
 from tfmd.models.description import IF_ABSENT, Description
 from tfmd.models.names import DEFAULT_ALIAS, STORED_ALIAS_MEANS
-from tfmd.settings.tasks import MENTIONS, task_module
+from tfmd.settings.tasks import CHAINS, MENTIONS, task_module
 from tfmd.settings.typed import check_settings, settings_of
 
 # The first release stored all of these that a task has. A key that is added later stays out of
@@ -49,6 +49,7 @@ _NOT_IN_THE_EARLIEST = frozenset(
     """started_from teacher calibration start_from teacher_weight unlabelled_paths
     unlabelled_words""".split()  # noqa: SIM905
 )
+_NOT_IN_THE_FIRST_LINKERS = frozenset(["teacher", "unlabelled_paths", "unlabelled_words"])
 
 
 def checked_description(stored: dict[str, Any], path: Path, remedy: str) -> Description:
@@ -63,6 +64,7 @@ def checked_description(stored: dict[str, Any], path: Path, remedy: str) -> Desc
         ) from error
     is_earliest = "started_from" not in stored and "start_from" not in stored["settings"]
     needed = _STORED - _NOT_IN_THE_EARLIEST if is_earliest else _STORED
+    needed -= _NOT_IN_THE_FIRST_LINKERS if description.settings.task == CHAINS else set()
     for fault in chain(_faults(stored, description, needed), _contradictions(description)):
         raise damaged(path, fault, remedy)
     return description

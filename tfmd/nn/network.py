@@ -48,6 +48,10 @@ class Network(keras.Model):
             for name, weight in part.named_weights().items()
         }
 
+    def training_weights(self) -> dict[str, tf.Variable]:
+        """Those that only the loss reads. A checkpoint has them, and a model does not."""
+        return {}
+
     @abstractmethod
     def summed_loss(self, batch: Tensors, training: bool) -> tf.Tensor: ...
 

@@ -27,7 +27,7 @@ class Optimisation:
             name: weight
             for name, weight in self.weights.items()
             if not (frozen and name == WORD_EMBEDDINGS)
-        }
+        } | network.training_weights()
         self._factor = tf.Variable(0.0, trainable=False)
         rates = {
             "encoder": settings.learning_rate,
@@ -62,13 +62,13 @@ class Optimisation:
             state[f"iterations/{group}"] = optimizer.iterations
             for name in self._names_in(group):
                 for slot in optimizer.get_slot_names():
-                    state[f"{slot}/{name}"] = optimizer.get_slot(self.weights[name], slot)
+                    state[f"{slot}/{name}"] = optimizer.get_slot(self._learnt[name], slot)
         return state
 
     @contextmanager
     def averaged(self) -> Iterator[None]:
         """Give the network its averaged weights for a while, if averages are kept."""
-        weights = {name: self.weights[name] for name in self._averages}
+        weights = {name: self._learnt[name] for name in self._averages}
         current = values_of(weights)
         assign(weights, values_of(self._averages), "the averages")
         try:
@@ -89,7 +89,7 @@ class Optimisation:
     def _apply(self, gradients: Tensors) -> None:
         for group, optimizer in self._optimizers.items():
             names = self._names_in(group)
-            optimizer.apply_gradients([(gradients[name], self.weights[name]) for name in names])
+            optimizer.apply_gradients([(gradients[name], self._learnt[name]) for name in names])
 
     def _step(self, batch: Tensors, factor: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Return the loss and the gradient's norm."""
@@ -107,5 +107,5 @@ class Optimisation:
             steps = tf.cast(self._optimizers["scorer"].iterations, tf.float32)
             share = tf.maximum(1 - self._settings.average_decay, 9 / (10 + steps))
             for name, average in self._averages.items():
-                average.assign_add(share * (self.weights[name] - average))
+                average.assign_add(share * (self._learnt[name] - average))
         return loss, norm

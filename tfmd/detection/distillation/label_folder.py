@@ -4,13 +4,15 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate, islice, pairwise
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tfmd.detection.distillation.taught_links import NO_LINKS, TaughtLinks
 from tfmd.document import Document
 from tfmd.errors import TfmdError, first_line
 from tfmd.io.storage import atomic_write, remove_abandoned, value_digest, write_json
@@ -20,9 +22,17 @@ FORMAT_VERSION = 1
 RECORD = "labels.json"
 TeacherSpans = NDArray[np.int64]
 """`[entries, 4]`, in order: a span's first and last token, a label's index, and a percentage."""
-Labelled = tuple[list[list[str]], TeacherSpans]
-"""The sentences that the teacher read, and what it found in them."""
 _REMEDY = "delete it, and run tfmd label again"
+_COLUMNS = "keys", "counts", "sentences", "tokens", "start_steps", "widths", "labels", "percent"
+_LINK_COLUMNS = "link_start_steps", "link_widths", "link_entities", "link_choices", "link_percent"
+
+
+class Labelled(NamedTuple):
+    """The sentences that the teacher read, and what it found in them."""
+
+    sentences: list[list[str]]
+    spans: TeacherSpans
+    links: TaughtLinks
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,8 @@ class Teacher:
     digest: str
     labels: list[str]
     max_span_width: int
+    linker: str = ""
+    """The digest of the linker whose links the folder holds, if it holds any."""
 
 
 class LabelFolder:
@@ -39,7 +51,8 @@ class LabelFolder:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.teacher = read_record(folder / RECORD, Teacher, FORMAT_VERSION, _REMEDY)
-        self._shard = lru_cache(2)(_read_shard)
+        names = (*_COLUMNS, "link_counts", *_LINK_COLUMNS) if self.teacher.linker else _COLUMNS
+        self._shard = lru_cache(2)(partial(_read_shard, names))
         self._places: dict[int, tuple[Path, int]] = {}
         for path in sorted(folder.glob("*.npz")):
             self._index(path)
@@ -57,11 +70,28 @@ class LabelFolder:
                 f"{folder}: holds the labels of another model, {opened.teacher.name}; "
                 "name a new folder"
             )
+        if opened.teacher.linker != teacher.linker:
+            held = "another linker's links" if opened.teacher.linker else "no links"
+            remedy = "add --chains, or " if not teacher.linker else ""
+            raise TfmdError(f"{folder}: holds {held}; {remedy}name a new folder")
         remove_abandoned(folder)
         return opened
 
     def holds(self, document: Document) -> bool:
         return self._place(document) is not None
+
+    def require_links(self) -> None:
+        if not self.teacher.linker:
+            raise TfmdError(f"{self.folder}: holds no links; make it with tfmd label --chains")
+
+    def require(self, path: object, document: Document) -> Labelled:
+        if found := self.read(document):
+            return found
+        raise TfmdError(
+            f"{path}: '{document.doc_key}' has no labels in {self.folder} as it now reads; "
+            f"run: tfmd label {path} --model TEACHER{' --chains' * bool(self.teacher.linker)} "
+            f"-o {self.folder}"
+        )
 
     def read(self, document: Document) -> Labelled | None:
         if not (place := self._place(document)):
@@ -75,13 +105,17 @@ class LabelFolder:
             shard[name][entries].astype(np.int64) for name in ("widths", "labels", "percent")
         ]
         taught = np.stack([starts, starts + columns[0], *columns[1:]], axis=1)
+        links = _links_in(shard, number) if self.teacher.linker else NO_LINKS
         if shard["keys"][number, 0] == _keys(document)[0]:
-            return document.sentences, taught
+            return Labelled(document.sentences, taught, links)
         letters, ends = _letters(document), accumulate(shard["tokens"][tokens].tolist(), initial=0)
         words = (letters[start:end] for start, end in pairwise(ends))
-        return [list(islice(words, n)) for n in shard["sentences"][sentences].tolist()], taught
+        split = [list(islice(words, n)) for n in shard["sentences"][sentences].tolist()]
+        return Labelled(split, taught, links)
 
-    def add(self, labelled: Sequence[tuple[Document, TeacherSpans]]) -> None:
+    def add(
+        self, labelled: Sequence[tuple[Document, TeacherSpans]], links: Sequence[TaughtLinks] = ()
+    ) -> None:
         documents = [document for document, _ in labelled]
         entries = np.concatenate([taught for _, taught in labelled])
         keys = list(map(_keys, documents))
@@ -94,6 +128,7 @@ class LabelFolder:
             "labels": entries[:, 2],
             "percent": entries[:, 3],
         }
+        columns |= _link_columns(links) if self.teacher.linker else {}
         arrays = {name: _narrowed(np.array(values, np.int64)) for name, values in columns.items()}
         path = self.folder / f"{value_digest(keys)[:16]}.npz"
         with atomic_write(path) as stream:
@@ -110,6 +145,24 @@ class LabelFolder:
         return next(filter(None, map(self._places.get, keys)), None)
 
 
+def _link_columns(links: Sequence[TaughtLinks]) -> dict[str, Any]:
+    starts, ends, entities, choices, percents = np.concatenate(links).T
+    steps = np.concatenate([np.diff(own[:, 0], prepend=0) for own in links])
+    # Most choices are the mention's own entity, which compresses well as a 0.
+    choices = np.where(choices == entities, 0, choices + 1)
+    columns = steps, ends - starts, entities, choices, percents
+    return dict(zip(_LINK_COLUMNS, columns, strict=True)) | {"link_counts": list(map(len, links))}
+
+
+def _links_in(shard: Arrays, number: int) -> TaughtLinks:
+    own = slice(*np.cumsum([0, *shard["link_counts"].tolist()])[number : number + 2])
+    steps, widths, entities, choices, percents = (
+        shard[name][own].astype(np.int64) for name in _LINK_COLUMNS
+    )
+    starts, choices = np.cumsum(steps), np.where(choices == 0, entities, choices - 1)
+    return np.stack([starts, starts + widths, entities, choices, percents], axis=1)
+
+
 def _letters(document: Document) -> str:
     return "".join("".join(document.tokens).split())
 
@@ -122,8 +175,7 @@ def _narrowed(values: NDArray[np.int64]) -> NDArray[np.unsignedinteger]:
     return values.astype(np.min_scalar_type(int(values.max(initial=0))))
 
 
-def _read_shard(path: Path) -> Arrays:
-    names = ("keys", "counts", "sentences", "tokens", "start_steps", "widths", "labels", "percent")
+def _read_shard(names: Sequence[str], path: Path) -> Arrays:
     try:
         with path.open("rb") as stream, np.load(stream, allow_pickle=False) as stored:
             return {name: stored[name] for name in names}

@@ -1,11 +1,13 @@
-"""Runs a teacher over text, and stores its likely spans."""
+"""Runs a teacher over text, and stores its likely spans and links."""
 
 import logging
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from itertools import accumulate
+from itertools import accumulate, repeat
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +15,14 @@ from numpy.typing import NDArray
 from tfmd.detection.candidates import score_rows
 from tfmd.detection.decoding import mention_logits
 from tfmd.detection.distillation.label_folder import LabelFolder, Teacher, TeacherSpans
+from tfmd.detection.distillation.taught_links import NO_LINKS, TaughtLinks
 from tfmd.document import Document
 from tfmd.features.batching import cut_into_parts, in_groups
 from tfmd.features.inputs import Batch, ContextualVectors
 from tfmd.features.rows import Row
 from tfmd.features.visible import VisibleTokens
 from tfmd.io.progress import progress_bar
+from tfmd.models.identities import Provenance
 from tfmd.runtime.contextual import VectorsFor, contextual_vectors
 from tfmd.runtime.scoring import Runner, open_runner
 from tfmd.runtime.stored import StoredModel
@@ -26,6 +30,7 @@ from tfmd.settings.tasks import MENTIONS
 
 log = logging.getLogger(__name__)
 
+_Labels = tuple[TeacherSpans, TaughtLinks]
 _SHARD_WORDS = 50_000  # the most work that a killed run loses
 _GROUP_WORDS = 15_000  # their embeddings are held at once
 _LEAST_PROBABILITY = 0.01
@@ -38,17 +43,26 @@ def describe_teacher(model: StoredModel) -> Teacher:
     return Teacher(name, model.identity.digest, described.labels, described.settings.max_span_width)
 
 
+class Linking(Protocol):
+    identity: Provenance
+
+    def __call__(self, runner: Runner, documents: list[Document]) -> Iterator[TaughtLinks]: ...
+
+
 class Labeller:
-    def __init__(self, model: StoredModel, folder: Path) -> None:
-        self._model = model
-        self.labels = LabelFolder.for_teacher(folder, describe_teacher(model))
+    def __init__(self, model: StoredModel, folder: Path, linking: Linking | None = None) -> None:
+        self._model, self._linking = model, linking
+        linker = linking.identity.digest if linking else ""
+        teacher = replace(describe_teacher(model), linker=linker)
+        self.labels = LabelFolder.for_teacher(folder, teacher)
 
     def add(self, documents: Iterable[Document]) -> int:
         """Label the documents that the folder lacks, and return how many words they have."""
         words, missing = 0, (d for d in documents if not self.labels.holds(d))
         with progress_bar(desc="Labelling", unit=" words", delay=1) as bar:
             for shard in in_groups(missing, _SHARD_WORDS):
-                self.labels.add(list(zip(shard, self._label(shard), strict=True)))
+                spans, links = zip(*self._label(shard), strict=True)
+                self.labels.add(list(zip(shard, spans, strict=True)), links)
                 bar.update(done := sum(document.token_count for document in shard))
                 words += done
         return words
@@ -57,21 +71,32 @@ class Labeller:
     def _runner(self) -> Runner:
         return open_runner(self._model, _without_storing(self._model))
 
-    def _label(self, documents: list[Document]) -> Iterator[TeacherSpans]:
+    def _label(self, documents: list[Document]) -> Iterator[_Labels]:
+        """The parts of a long document are linked each on its own."""
         cut = list(map(cut_into_parts, documents))
         groups = in_groups((part for parts in cut for part in parts), _GROUP_WORDS)
         found = (taught for group in groups for taught in self._label_group(group))
         for parts in cut:
-            offsets = list(accumulate((part.token_count for part in parts[:-1]), initial=0))
-            yield np.concatenate([next(found) + [offset, offset, 0, 0] for offset in offsets])
+            spans, links, entities = [], [], 0
+            for offset in accumulate((part.token_count for part in parts[:-1]), initial=0):
+                own, linked = next(found)
+                spans.append(own + [offset, offset, 0, 0])
+                links.append(linked + (linked != 0) * [0, 0, entities, entities, 0])
+                links[-1][:, :2] += offset
+                entities += linked[:, 2].max(initial=0)
+            yield np.concatenate(spans), np.concatenate(links)
 
-    def _label_group(self, documents: list[Document]) -> Iterator[TeacherSpans]:
+    def _label_group(self, documents: list[Document]) -> Iterator[_Labels]:
+        vectors, pace = self._runner.vectors_for(documents), self._runner.pace
+        at_once = replace(pace, group_words=sys.maxsize)  # so that both passes share the vectors
+        runner = replace(self._runner, vectors_for=lambda _: vectors, pace=at_once)
+        links = self._linking(runner, documents) if self._linking else repeat(NO_LINKS)
         visible = list(map(VisibleTokens, documents))
-        scored = score_rows(self._runner, documents, visible, self._score)
+        scored = score_rows(runner, documents, visible, self._score)
         for tokens, rows in zip(visible, scored, strict=True):
             taught = np.concatenate([np.zeros((0, 4), np.int64), *rows])
             taught[:, :2] = tokens.places[taught[:, :2]]
-            yield taught[np.lexsort(taught.T[::-1])]
+            yield taught[np.lexsort(taught.T[::-1])], next(links)
 
     def _score(self, batch: Batch) -> dict[Row, TeacherSpans]:
         scores = self._runner.score(batch.inputs)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import count
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tfmd.detection.distillation.alterations import altered_copies
 from tfmd.detection.distillation.taught_text import TaughtText
@@ -32,23 +33,29 @@ class TaughtBatches:
         self._text, self._description = text, description
         self._featurizer, self._vectors = featurizer, vectors
         settings = self._settings = description.settings
-        parts = np.repeat(range(len(text.words)), np.where(text.is_gold, settings.gold_repeats, 1))
-        parts = np.random.default_rng(settings.seed).permutation(parts)
-        ends = np.cumsum(np.take(text.words, parts))
-        number = -(-ends[-1] // PORTION_WORDS)
-        cuts = np.searchsorted(ends, np.arange(1, number) * ends[-1] / number)
-        self._portions = [sorted(portion) for portion in np.split(parts, cuts) if len(portion)]
+        repeats = np.where(text.is_gold, settings.gold_repeats - settings.gold_last, 1)
+        self._portions = self._cut(np.repeat(range(len(text.words)), repeats))
+        self._mixed = len(self._portions)
+        self._portions += self._cut(np.flatnonzero(text.is_gold)) if settings.gold_last else []
         self._sizes = [self._open(portion).per_epoch for portion in range(len(self._portions))]
         self.per_epoch = sum(self._sizes)
 
     def starting_at(self, step: int) -> Iterator[Arrays]:
         return prefetched(lambda item: item[0].arrays(item[1]), self._rows_from(step))
 
+    def _cut(self, parts: NDArray[np.int64]) -> list[list[int]]:
+        parts = np.random.default_rng(self._settings.seed).permutation(parts)
+        words = np.take(self._text.words, parts)
+        number = -(-words.sum() // PORTION_WORDS)
+        cuts = np.searchsorted(words.cumsum(), np.arange(1, number) * words.sum() / max(1, number))
+        return [sorted(portion) for portion in np.split(parts, cuts) if len(portion)]
+
     def _rows_from(self, step: int) -> Iterator[tuple[TrainingBatches, list[Row]]]:
         first, done = divmod(step, self.per_epoch)
         for epoch in count(first):
             rng = np.random.default_rng([self._settings.seed, epoch])
-            for portion in rng.permutation(len(self._sizes)).tolist():
+            last = range(self._mixed, len(self._sizes))
+            for portion in (*rng.permutation(self._mixed).tolist(), *last):
                 if done < self._sizes[portion]:
                     batches = self._open(portion)
                     for rows in batches.epoch(epoch * len(self._sizes) + portion)[done:]:
@@ -56,9 +63,11 @@ class TaughtBatches:
                 done = max(0, done - self._sizes[portion])
 
     def _open(self, portion: int) -> TrainingBatches:
-        documents = list(map(self._text.read, self._portions[portion]))
+        read = list(map(self._text.read, self._portions[portion]))
+        documents, links = [document for document, _ in read], [own for _, own in read]
         if share := self._settings.altered_share:
             rng = np.random.default_rng([self._settings.seed, portion])
             documents.append(altered_copies(documents, share, rng))
+            links.append([])  # its sentences have nothing to do with each other
         contextual = self._vectors(documents)
-        return TrainingBatches(documents, self._description, self._featurizer, contextual)
+        return TrainingBatches(documents, self._description, self._featurizer, contextual, links)

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from tfmd.detection.distillation.label_folder import TeacherSpans
+from tfmd.detection.distillation.label_folder import Labelled, TeacherSpans
+from tfmd.detection.distillation.taught_links import NO_LINKS, TaughtLinks, gold_links, links_within
+from tfmd.detection.link_targets import LinkSource
 from tfmd.document import Document, Mention
 from tfmd.features.batching import cut_into_parts
 
@@ -25,31 +27,43 @@ class TaughtText:
         self.words: list[int] = []
         self.is_gold: list[bool] = []
 
-    def add(self, document: Document, taught: TeacherSpans) -> None:
+    def add(self, document: Document, taught: TeacherSpans, links: TaughtLinks = NO_LINKS) -> None:
         targets = _agreeing_on_names(document.tokens, self._targets(taught, 1))
         starts, offset = np.array([target[0] for target in targets]), 0
         for part in cut_into_parts(document):
             first, stop = np.searchsorted(starts, [offset, offset + part.token_count])
-            self._write(part, [[a - offset, b - offset, *c] for a, b, *c in targets[first:stop]])
+            own = [[a - offset, b - offset, *c] for a, b, *c in targets[first:stop]]
+            linked = links_within(links, offset, offset + part.token_count)
+            self._write(part, own, [LinkSource(linked, 1)])
             self.is_gold.append(False)
             offset += part.token_count
 
-    def add_gold(
-        self, document: Document, taught: TeacherSpans | None, teacher_weight: float
-    ) -> None:
+    def add_chained(self, document: Document, taught: Labelled, teacher_weight: float) -> None:
+        """Its chains are gold, and its mentions are the teacher's."""
+        targets = _agreeing_on_names(document.tokens, self._targets(taught.spans, 1))
+        # Gold keeps its whole weight, since it may mark only a few of the teacher's mentions.
+        links = [LinkSource(gold_links(document), 1), LinkSource(taught.links, teacher_weight)]
+        self._write(document, targets, links)
+        self.is_gold.append(True)
+
+    def add_gold(self, document: Document, taught: Labelled | None, teacher_weight: float) -> None:
         labels = {m.span: m.label for m in reversed(document.mentions)}  # the first is learnt
         targets = [
             [*span, self._labels and label, 1 - teacher_weight] for span, label in labels.items()
         ]
-        targets += self._targets(taught, teacher_weight) if taught is not None else []
-        self._write(document, sorted(targets, key=lambda target: target[:2]))
+        targets += self._targets(taught.spans, teacher_weight) if taught else []
+        targets.sort(key=lambda target: target[:2])
+        links = [LinkSource(gold_links(document), 1)] if document.chains else []
+        links += [LinkSource(taught.links, teacher_weight)] if taught else []
+        self._write(document, targets, links)
         self.is_gold.append(True)
 
-    def read(self, part: int) -> Document:
+    def read(self, part: int) -> tuple[Document, list[LinkSource]]:
         self._file.seek(self._places[part])
-        key, sentences, targets = json.loads(self._file.readline())
+        key, sentences, targets, links = json.loads(self._file.readline())
         mentions = [Mention(start, end, "", weight, label) for start, end, label, weight in targets]
-        return Document(key, sentences, mentions)
+        sources = [LinkSource(np.array(own, np.int64), weight) for own, weight in links]
+        return Document(key, sentences, mentions), sources
 
     def close(self) -> None:
         self._file.close()
@@ -60,11 +74,11 @@ class TaughtText:
             for start, end, label, percent in taught.tolist()
         ]
 
-    def _write(self, document: Document, targets: list[_Target]) -> None:
+    def _write(self, document: Document, targets: list[_Target], links: list[LinkSource]) -> None:
         self._places.append(self._file.tell())
-        self._file.write(
-            json.dumps([document.doc_key, document.sentences, targets]).encode() + b"\n"
-        )
+        listed = [(own.tolist(), weight) for own, weight in links if len(own)]
+        record = [document.doc_key, document.sentences, targets, listed]
+        self._file.write(json.dumps(record).encode() + b"\n")
         self.words.append(document.token_count)
 
 

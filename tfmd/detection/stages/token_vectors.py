@@ -22,20 +22,23 @@ Encoded = Iterator[tuple[Document, NDArray[np.float16]]]
 """Documents, each with its `[tokens, size]`."""
 TokenVectors = Callable[[Iterable[Document], Projection, Progress], Encoded]
 _WHITENING = 0.5
-_SAMPLE_WORDS = 30_000  # enough to find token vectors' leading components
+_SAMPLE_WORDS, _WORDS_PER_INPUT = 30_000, 40  # enough to find token vectors' leading components
 
 
 def fit_projection(
     encode: TokenVectors, inputs: int, documents: list[Document], size: int
 ) -> Projection:
     worded = [document for document in documents if document.token_count]
-    stride = 1 + sum(document.token_count for document in worded) // _SAMPLE_WORDS
+    enough = max(_SAMPLE_WORDS, _WORDS_PER_INPUT * inputs)
+    stride = 1 + sum(document.token_count for document in worded) // enough
     sample = encode(worded[::stride], Projection.identity(inputs), None)
     return Projection.fit((vectors for _, vectors in sample), size, _WHITENING)
 
 
-def from_detector(detector: StoredModel) -> TokenVectors:
-    runner = open_runner(replace(detector, options=replace(detector.options, cache=None)))
+def from_detector(detector: StoredModel, cached: bool = False) -> TokenVectors:
+    """Only training keeps the embeddings of what it reads in the feature cache."""
+    options = detector.options if cached else replace(detector.options, cache=None)
+    runner = open_runner(replace(detector, options=options))
 
     def encode(
         documents: Iterable[Document], projection: Projection, progress: Progress

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from tfmd.document import Document
-from tfmd.document.mention import HEAD, KIND, SINGLETON_PROBABILITY
+from tfmd.document.mention import HEAD, KIND, LINK_SCORE, SINGLETON_PROBABILITY
 from tfmd.document.section import section_cells
 from tfmd.formats.fields import set_aside, users_fields
 from tfmd.formats.sink import Sink
@@ -30,6 +30,7 @@ OPTIONAL_COLUMNS: dict[str, type] = {
     HEAD: int,
     "head_text": str,
     KIND: str,
+    LINK_SCORE: float,
 }
 """They follow where a stage has given them."""
 _CONTEXT_TOKENS = 8
@@ -60,7 +61,7 @@ def mention_rows(document: Document, sink: Sink | None = None) -> Iterator[dict[
             row[SINGLETON_PROBABILITY] = m.singleton_probability
         if has_kinds:
             head_text = None if m.head is None else tokens[m.head]
-            row |= {HEAD: m.head, "head_text": head_text, KIND: m.kind}
+            row |= {HEAD: m.head, "head_text": head_text, KIND: m.kind, LINK_SCORE: m.link_score}
         yield row | section_cells(m.section) | others
 
 

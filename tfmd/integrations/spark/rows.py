@@ -21,6 +21,7 @@ _OF_A_MENTION = {
     "singleton_probability": _FLOAT,
     "head": _INTEGER,
     "kind": _STRING,
+    "link_score": _FLOAT,
 }
 MENTION = pyarrow.struct([*_OF_A_MENTION.items(), ("entity", _INTEGER)])
 _OF_A_QUOTATION = {
