@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfmd.detection.distillation.taught_links import gold_links
-from tfmd.detection.link_targets import LinkSource, link_arrays
+from tfmd.detection.links.arrays import LinkSource, link_arrays
+from tfmd.detection.links.taught import gold_links
 from tfmd.detection.settings import DetectionSettings
 from tfmd.document import Document, Mention
 from tfmd.features.batching import by_document, by_length, from_step, prefetched

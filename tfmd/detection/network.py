@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from tfmd.detection.link_targets import LINK_CODES
+from tfmd.detection.links.arrays import LINK_CODES
 from tfmd.detection.settings import DetectionSettings
 from tfmd.features.inputs import input_shapes
 from tfmd.models.description import Description

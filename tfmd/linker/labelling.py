@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfmd.detection.decoding import Selection
-from tfmd.detection.distillation.taught_links import MOST_CHOICES, TaughtLinks
+from tfmd.detection.links.taught import MOST_CHOICES, TaughtLinks
 from tfmd.detection.predict import MentionFinder
 from tfmd.document import Document
 from tfmd.linker.scenes import SceneReader, find_linker

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfmd.detection.distillation.taught_links import gold_links
+from tfmd.detection.links.taught import gold_links
 from tfmd.detection.stages.token_vectors import fit_projection, from_detector
 from tfmd.document import Document
 from tfmd.document.mention import KINDS, one_per_span

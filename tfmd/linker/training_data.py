@@ -11,8 +11,8 @@ from tfmd.corpora.reading import Corpus, leaving_out, read_corpus
 from tfmd.detection.candidates import SpanScoring
 from tfmd.detection.decoding import Selection, decode
 from tfmd.detection.distillation.label_folder import LabelFolder
-from tfmd.detection.distillation.taught_links import TaughtLinks
 from tfmd.detection.distillation.unlabelled import UnlabelledText
+from tfmd.detection.links.taught import TaughtLinks
 from tfmd.document import Document, Mention
 from tfmd.errors import TfmdError
 from tfmd.features.projection import Projection

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tfmd.detection.distillation.taught_links import NO_LINKS, TaughtLinks
+from tfmd.detection.links.taught import NO_LINKS, TaughtLinks
 from tfmd.document import Document
 from tfmd.errors import TfmdError, first_line
 from tfmd.io.storage import atomic_write, remove_abandoned, value_digest, write_json

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tfmd.detection.candidates import score_rows
 from tfmd.detection.decoding import mention_logits
 from tfmd.detection.distillation.label_folder import LabelFolder, Teacher, TeacherSpans
-from tfmd.detection.distillation.taught_links import NO_LINKS, TaughtLinks
+from tfmd.detection.links.taught import NO_LINKS, TaughtLinks
 from tfmd.document import Document
 from tfmd.features.batching import cut_into_parts, in_groups
 from tfmd.features.inputs import Batch, ContextualVectors

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from tfmd.detection.distillation.label_folder import Labelled, TeacherSpans
-from tfmd.detection.distillation.taught_links import NO_LINKS, TaughtLinks, gold_links, links_within
-from tfmd.detection.link_targets import LinkSource
+from tfmd.detection.links.arrays import LinkSource
+from tfmd.detection.links.taught import NO_LINKS, TaughtLinks, gold_links, links_within
 from tfmd.document import Document, Mention
 from tfmd.features.batching import cut_into_parts
 

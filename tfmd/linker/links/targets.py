@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tfmd.detection.distillation.taught_links import MOST_CHOICES, TaughtLinks
+from tfmd.detection.links.taught import MOST_CHOICES, TaughtLinks
 from tfmd.document import Document, Span
 from tfmd.features.batching import from_step
 from tfmd.languages.english.agreement import HE, THEY, WE

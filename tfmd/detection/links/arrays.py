@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tfmd.detection.distillation.taught_links import MOST_CHOICES, TaughtLinks, links_within
+from tfmd.detection.links.taught import MOST_CHOICES, TaughtLinks, links_within
 from tfmd.features.rows import Row
 from tfmd.models.folder import Arrays
 

@@ -1,0 +1,1 @@
+"""Links as targets: for a linker, and for an encoder that learns what links need."""
