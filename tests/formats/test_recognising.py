@@ -145,7 +145,7 @@ PAGE = """<!DOCTYPE html><html><head><title>News</title><style>p { color: red }<
 <table><tr><td>Ada<td>Bob</table></article>"""
 
 
-@pytest.mark.parametrize("name", ["a.html", "a.xml", "a.txt", "stdin"])
+@pytest.mark.parametrize("name", ["a.html", "a.xml", "stdin"])
 def test_a_page_gives_the_text_that_a_browser_shows(name):
     text = "News\n\nZoë wins\n\nShe drank H2O & ran.\nThen <this>\n\nOne\n\nTwo\n\nAda\n\nBob"
     assert parse(PAGE, name)[0].text == text

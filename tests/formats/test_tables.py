@@ -85,7 +85,6 @@ def test_any_cell_that_the_csv_module_writes_is_read_as_it_was(texts, separator)
         ("review\nGood, but slow.\nBad, sadly.\n", ["Good, but slow.", "Bad, sadly."]),
         ('text\n"Good, but slow."\n', ["Good, but slow."]),
         ("My list\ntext\nAda ran.\n", ["Ada ran."]),
-        ("Ada ran, then fell.\nBob sat, too.\n", ["Ada ran, then fell.", "Bob sat, too."]),
         ("1,Ada ran\n2,Bob sat\n", ["Ada ran", "Bob sat"]),
         ('id, body\n1, "Go, Ada"\n', ["Go, Ada"]),
         (

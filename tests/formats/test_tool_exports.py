@@ -66,7 +66,10 @@ def test_an_inception_export_gives_the_curated_version_or_an_annotators(path, ca
 
 def test_a_part_of_an_export_is_keyed_by_document_too(tfmd):
     unzip(PROJECT, "p")
-    assert labels(read_documents("p/annotation")) == {"a": ["ann's"], "b": ["bob's"]}
+    assert labels(read_documents("p/annotation", annotator="ann,bob")) == {
+        "a": ["ann's"],
+        "b": ["bob's"],
+    }
     assert labels(read_documents("p/annotation/a.txt/bob.tsv")) == {"a": ["bob's"]}
     assert "input" in tfmd("convert", "p", "-o", "p/source/a.txt").error
     with pytest.raises(TfmdError, match="secondary format"):

@@ -1,6 +1,6 @@
 """Arguments that several commands share."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,9 @@ _CHOICES = {
     "text_column": ("NAME", "of a table or a JSON record; default: the one that holds text"),
     "id_column": ("NAME", "names each row's document; default: doc_key or id"),
     "speaker_column": ("NAME", "makes a table's rows the turns of a transcript"),
-    "annotator": ("NAME", "whose work in an export is read; default: the curated version"),
+    "records": ("KEY", "of the list in a JSON object that holds the documents"),
+    "annotator": ("A,B", "whose work in an export is read; default: the curated or only version"),
+    "offsets": ("UNIT", "what spans in JSON count: characters or utf-16; default: what fits"),
     "layer": ("NAME", "of WebAnno TSV or a CAS; default: one whose name suggests mentions"),
     "language": ("CODE", "of the text, such as no or nl; default: the model's, or else en"),
     "tag_column": ("N,M", "of an IOB file, from 1; default: all that hold tags, but chunks"),
@@ -46,6 +48,9 @@ def add_reading(parser: ArgumentParser) -> None:
     group.add_argument("--encoding", help="of input files that are not UTF-8 or UTF-16")
     group.add_argument("--strict", action="store_true", help="refuse unbalanced brackets")
     group.add_argument("--lines", action="store_true", help="each line of a text is one sentence")
+    group.add_argument(
+        "--header", action=BooleanOptionalAction, help="whether a table's first row holds names"
+    )
     for name, (metavar, help) in _CHOICES.items():
         group.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=help)
 
@@ -53,6 +58,7 @@ def add_reading(parser: ArgumentParser) -> None:
 def reading(options: Namespace) -> dict[str, Any]:
     """The arguments of `read_documents`."""
     chosen = {name: value for name in (*_CHOICES, "lines") if (value := getattr(options, name))}
+    chosen |= {} if options.header is None else {"header": options.header}
     return {"encoding": options.encoding, "strict": options.strict, **chosen}
 
 

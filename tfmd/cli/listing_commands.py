@@ -74,9 +74,8 @@ def _list(options: Namespace, listing: Any, table: Any, show: "Callable[[Documen
     from tfmd.cli.predict_command import plan_run
 
     format = _format(options)
-    run = plan_run(
-        options, lambda *_: format, [options.model, options.linker, options.speaker_model]
-    )
+    models = [options.model, options.linker, options.speaker_model]
+    run = plan_run(options, lambda *_: format, models, unannotated=listing.needs_voices)
     run.read_for(listing.description, options.language)
     if format in _TABLES:
         run.write(listing.process, table=table)

@@ -124,7 +124,7 @@ def label(options: Namespace) -> None:
     )
     files = find_inputs(options.files, str(options.output))
     how = {"language": model.description.settings.language, "otherwise": "text"} | reading(options)
-    found = (stream_documents(file.path, **how) for file in files)
+    found = (stream_documents(file.path, unannotated=True, **how) for file in files)
     linking = LinkTeacher(model) if options.chains else None
     words = Labeller(model, options.output, linking).add(chain.from_iterable(found))
     print(f"{options.output}: {words:,} words newly labelled by {model.name}")

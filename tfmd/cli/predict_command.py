@@ -59,7 +59,9 @@ def predict(options: Namespace) -> None:
     for_person = options.output == "-" and sys.stdout.isatty()
     named = options.to or ("text" if for_person else None)
     models = [options.model, options.singleton_model, options.linker, options.speaker_model]
-    run = plan_run(options, partial(chosen_format, options.output, named), models)
+    run = plan_run(
+        options, partial(chosen_format, options.output, named), models, not options.given_mentions
+    )
     singletons = options.singleton_model or options.singletons
     needs_chains = options.narrator or options.speaker_model or options.corrections
     chains = options.linker or options.chains or bool(needs_chains)
@@ -80,7 +82,10 @@ def predict(options: Namespace) -> None:
 
 
 def plan_run(
-    options: Namespace, format_for: Callable[[list[str], Any], str], models: list[Any]
+    options: Namespace,
+    format_for: Callable[[list[str], Any], str],
+    models: list[Any],
+    unannotated: bool = False,
 ) -> "FileRun":
     """Over the files, `--text` or standard input. `format_for` gets them and how they are read."""
     from tfmd.formats.guard import protect_inputs
@@ -94,6 +99,7 @@ def plan_run(
         raise TfmdError("there is nothing to read; name a file, or give --text 'Ada ran.'")
     files = options.files or ["-"]
     how = reading(options) | {"format": options.input_format, "otherwise": "text"}
+    how["unannotated"] = unannotated
     format = format_for(files, how)
     protect_inputs([options.word_vectors], [] if is_folder(options.output) else [options.output])
     run = FileRun.plan(

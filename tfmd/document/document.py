@@ -33,6 +33,8 @@ class Original:
     """Whether the lines hold annotation that a `Document` does not."""
     word_column: int = 1
     entity_fields: str = ""
+    file: str = ""
+    """Ids are unique within it."""
 
 
 @dataclass
@@ -68,6 +70,8 @@ class Document:
     """Within a pipeline, the encoder's `[tokens, size]` by the `id` of each stage that asked."""
     voices: Voices | None = field(default=None, compare=False, repr=False)
     """It is `None` unless speech was looked for."""
+    cells: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """The values of `extra` as Arrow holds them, so that Parquet's columns keep their types."""
     sections: list[Section] = field(default_factory=list, repr=False)
 
     @property

@@ -41,8 +41,9 @@ def read_documents(
 
     Without `format`, a file's name and content tell its format. If they do not, it is taken to
     be `otherwise`. With `strict`, a broken bracket is an error instead of a warning. `choices` are
-    `text_column`, `id_column`, `speaker_column`, `lines`, `annotator`, `layer`, `tag_column` and
-    `language`, which mean what the command line's options of those names do.
+    `text_column`, `id_column`, `speaker_column`, `header`, `records`, `lines`, `annotator`,
+    `layer`, `offsets`, `tag_column` and `language`, which mean what the command line's options of
+    those names do. With `unannotated=True`, an export gives the texts that nobody annotated too.
     """
     reading = {"encoding": encoding, "strict": strict, "otherwise": otherwise}
     return list(stream_documents(path, format, **reading, **choices))
@@ -115,7 +116,8 @@ def make_reader(format: str | None = None, **reading: Any) -> Reader:
     for name in reading.keys() - known:
         raise TfmdError(f"there is no choice '{name}' for reading; {suggest(name, known)}")
     named: dict[str, Any] = {
-        n: v if v is None or n == "lines" else str(v) for n, v in reading.items()
+        n: v if v is None or n in ("lines", "header", "unannotated") else str(v)
+        for n, v in reading.items()
     }
     named["language"] = language_code(named.get("language") or ENGLISH)
     return Reader(format, **own, choices=Choices(**named))

@@ -36,7 +36,7 @@ _ENDINGS = {
     "text": ".txt .text .md",
 }
 BY_ENDING = {ending: name for name, endings in _ENDINGS.items() for ending in endings.split()}
-_SUBTITLES = {"srt": r"\s*\d+\s+\d\d:\d\d:\d\d[,.]\d+ *-->", "vtt": r"\s*WEBVTT\b"}
+_SUBTITLES = {"srt": r"\s*\d+\s+\d\d:\d\d:\d\d[,.]\d+ *-->", "vtt": r"\s*WEBVTT\b(?! +[a-z])"}
 _UNREAD = {
     "SubStation subtitles": (".ass .ssa", r"\s*\[Script Info\]"),
     "Rich Text Format (RTF)": (".rtf", r"\s*\{\\rtf"),
@@ -54,7 +54,7 @@ _LOOKALIKES = {
 
 
 def detect_format(source: Source, otherwise: str | None = None) -> str:
-    if source.data and source.data.opening.startswith(parquet.SIGNATURE + b"\x15"):
+    if not source.data or source.data.opening.startswith(parquet.SIGNATURE + b"\x15"):
         return "parquet"
     ending = ending_of(source.name)
     named = BY_ENDING.get(ending) or ("conll" if ending.endswith("conll") else None)
@@ -94,6 +94,11 @@ def _from_content(source: Source, lines: list[str], named: str | None) -> str | 
                 "text, or read it with its markup by --from text"
             )
     if found := _of_markup(opening, named):
+        if named == "text" and found in ("html", "xml"):
+            raise TfmdError(
+                f"{source.name}: is named like plain text, but begins like {found.upper()}; add "
+                f"--from text to keep its tags, or --from {found} to leave them out"
+            )
         return found
     rows = [line.rstrip("\r\n").strip(" ")[:_LONGEST_ROW] for line in lines]
     if rows and webanno.HEADER.match(rows[0]):
@@ -125,7 +130,7 @@ def _of_json(source: Source) -> str:
     if "%FEATURE_STRUCTURES" in keys:
         return "casjson"
     is_task = isinstance(keys.get("data"), dict) and not {"sentences", "text"} & keys.keys()
-    return "labelstudio" if is_task else "jsonlines"
+    return "labelstudio" if is_task and not source.choices.records else "jsonlines"
 
 
 def _of_markup(opening: str, named: str | None) -> str | None:

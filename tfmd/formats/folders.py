@@ -1,20 +1,34 @@
 """Finds the files that a user's arguments stand for."""
 
-from collections.abc import Sequence
+import logging
+import os
+import re
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from tfmd.errors import TfmdError
-from tfmd.formats.source import ending_of
+from tfmd.formats.source import ending_of, stem_of
 from tfmd.formats.tools.brat import brat_text
 from tfmd.formats.tools.projects import inception_versions
 from tfmd.io.storage import fitted_name
+
+log = logging.getLogger(__name__)
 
 _COMPANIONS = {
     ".ann": ("annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf"),
     ".xmi": ("typesystem.xml",),
 }
-_SYSTEM_FILES = ("Thumbs.db", "desktop.ini", "__MACOSX")
+_SYSTEM_FILES = (
+    "Thumbs.db",
+    "desktop.ini",
+    "__MACOSX",
+    "_SUCCESS",
+    "_metadata",
+    "_common_metadata",
+)
+PARQUET_PART = re.compile(r"(?i)(?P<root>.*?/)(?:[^/=]+=[^/]*/)+[^/]+\.(?:parquet|pq)")
 
 
 @dataclass(frozen=True)
@@ -32,8 +46,8 @@ def find_inputs(
 ) -> list[InputFile]:
     """A folder stands for all files below it but hidden ones, in order of name.
 
-    A brat pair counts once, as its `.ann` file, and an INCEpTION export as its folder. What an
-    earlier run wrote into the folder `output`, with that `ending`, is no input.
+    A brat pair counts once, as its `.ann` file, and an INCEpTION export or a partitioned table as
+    its folder. What an earlier run wrote into the folder `output`, with that `ending`, is no input.
     """
     inputs = []
     for argument in arguments:
@@ -59,23 +73,48 @@ def find_inputs(
 
 
 def _in_folder(folder: Path) -> list[InputFile]:
-    files = {path.absolute().as_posix(): path for path in files_below(folder)}
+    files = {path.absolute().as_posix(): path for path in files_below(folder, log.warning)}
     here = folder.absolute().as_posix().rstrip("/") + "/"
     roots = tuple({version.root for version in inception_versions(files)})
-    if here.startswith(roots):
-        return [InputFile(str(folder), Path(folder.resolve().name))]
-    paths = [path for name, path in files.items() if not name.startswith(roots)]
-    paths += [folder / root.removeprefix(here) for root in roots]
-    return [InputFile(str(path), path.relative_to(folder)) for path in sorted(paths)]
+    paths = {folder / root.removeprefix(here) if root > here else folder for root in roots}
+    for name in (name for name in files if not name.startswith(roots)):
+        part = PARQUET_PART.fullmatch("./" + name.removeprefix(here))
+        paths.add(folder / part["root"] if part else files[name])
+    names = {path: path.relative_to(folder) for path in paths} | {folder: folder.resolve().name}
+    return [InputFile(str(path), Path(names[path])) for path in sorted(paths)]
 
 
-def files_below(folder: Path) -> list[Path]:
-    """All but hidden ones, in order of name."""
-    return [
-        path
-        for path in sorted(folder.rglob("*"))
-        if not path.is_dir() and not any(map(is_hidden, path.relative_to(folder).parts))
-    ]
+def files_below(folder: Path, note: Callable[[str], None] = lambda _: None) -> list[Path]:
+    """All but hidden ones, in order of name. Links are followed last, and to no folder twice."""
+    files, waiting, seen = [], deque([folder]), set(folder.resolve().parents)
+    while waiting:
+        if (real := (current := waiting.popleft()).resolve()) in seen:
+            note(f"{current}: is not followed, since it leads back to {real}")
+            continue
+        seen.add(real)
+        for path in (path for path in sorted(current.iterdir()) if not is_hidden(path.name)):
+            if path.is_dir():
+                waiting.insert(len(waiting) * path.is_symlink(), path)
+            else:
+                files.append(path)
+    return sorted(files)
+
+
+def unique_stems(paths: Sequence[str]) -> dict[str, str]:
+    """Files that share a stem are told apart by their folders, or else by their endings."""
+    whole = {
+        path: Path(os.path.normpath(Path("stdin" if path == "-" else path).absolute()))
+        for path in paths
+    }
+    stems = {path: stem_of(whole[path].name) for path in paths}
+    top = os.path.commonpath([file.parent for file in whole.values()] or ["."])
+    for has_ending in (False, True, True):
+        uses = Counter(stems.values())
+        for path in [path for path in stems if uses[stems[path]] > 1]:
+            name = whole[path].relative_to(top)
+            name = name if has_ending else name.parent / stem_of(name.name)
+            stems[path] = name.as_posix().encode(errors="replace").decode()
+    return stems
 
 
 def is_hidden(name: str) -> bool:

@@ -37,16 +37,16 @@ class ProtectedFiles:
         files = [file for place in filter(None, inputs) for file in _files(os.fspath(place))]
         for folder in map(Path, filter(None, models)):
             files += [str(file) for name in _MODEL_FILES for file in folder.glob(name)]
-        found = ((_identity(file, sys.stdin), file) for file in files)
+        found = ((file_identity(file, sys.stdin), file) for file in files)
         self._files = {identity: file for identity, file in found if identity}
 
     def refuse(self, output: str | os.PathLike[str]) -> None:
         name = os.fspath(output)
         if name != "-" and Path(name).is_dir():
             for file in Path(name).rglob("*"):
-                if _identity(str(file), None) in self._files:
+                if file_identity(str(file), None) in self._files:
                     raise TfmdError(f"{name}: holds the input {file}; write to another place")
-        elif (identity := _identity(name, sys.stdout)) and identity in self._files:
+        elif (identity := file_identity(name, sys.stdout)) and identity in self._files:
             known = self._files[identity]
             alias = f", as {known}" if known not in (name, "-") else ""
             shown = "standard output" if name == "-" else name
@@ -61,7 +61,7 @@ def _files(name: str) -> Iterator[str]:
             yield str(brat_text(file))
 
 
-def _identity(name: str, standard: IO[Any] | None) -> _Identity | None:
+def file_identity(name: str, standard: IO[Any] | None) -> _Identity | None:
     """Links and other spellings of a file share this. A terminal or a pipe has none."""
     with suppress(OSError, ValueError, AttributeError):
         # Resolved first, since a write to `new/../a` makes `new` and then replaces `a`.

@@ -1,16 +1,18 @@
 """dali-md's jsonlines, with our `mentions` key. A record may instead be a text and its spans."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from tfmd.document import Document, Mention, Span
 from tfmd.errors import TfmdError
 from tfmd.formats import quotation_records, section_records
 from tfmd.formats.fields import OF_A_RECORD, OF_TOKENS, set_aside
-from tfmd.formats.json_values import records, to_json
+from tfmd.formats.json_values import to_json
 from tfmd.formats.sink import Sink
 from tfmd.formats.source import Source
 from tfmd.formats.tables import table
+from tfmd.formats.tables.wrapped import unwrapped
 from tfmd.formats.texts.text import LONE_SURROGATE, require_unicode
 from tfmd.formats.tools import span_records
 
@@ -28,14 +30,19 @@ _MENTION_TYPES: dict[str, tuple[type, ...]] = {
 
 
 def read(source: Source) -> Iterator[Document]:
+    rows = ((line, v if isinstance(v, dict) else {}) for line, v in unwrapped(source))
+    first = next(rows, None)
+    sample: list[Any] = []
+    found: Iterator[Any] = chain([first] if first else [], rows)
+    if first and not _has_tokens(source, first[1]):
+        sample, found = table.sampled(source, found)
     text_name = None
-    for position, (line, value) in enumerate(records(source)):
-        record = value if isinstance(value, dict) else {}
+    for position, (line, record) in enumerate(found):
         try:
             if _has_tokens(source, record):
                 document = _of_tokens(source, record, position)
             elif span_records.is_wanted(source, record):
-                text_name = _text_name(source, record, text_name)
+                text_name = _text_name(source, record, text_name, sample)
                 document = _of_text(source, record, text_name, position)
             else:
                 continue
@@ -84,25 +91,33 @@ def _has_tokens(source: Source, record: dict[str, Any]) -> bool:
     )
 
 
-def _text_name(source: Source, record: dict[str, Any], before: str | None) -> str:
-    """Without a key `text`, the first record shows where the file's texts are."""
+def _text_name(
+    source: Source, record: dict[str, Any], before: str | None, sample: list[Any]
+) -> str:
+    """Without a key `text`, the first records show where the file's texts are."""
     if "annotation_id" in record:
         raise TfmdError("this is Label Studio's JSON-MIN, which lacks links; export as JSON")
     if wanted := source.choices.text_column:
         return table.named_column(wanted, record, "--text-column")
     if name := table.find_column("text", record) or (before if before in record else None):
         return name
-    if before or "sentences" in record or not any(map(table.has_words, record.values())):
+    rows = [record, *sample]
+    if (
+        not before
+        and "sentences" not in record
+        and any(table.has_words(v) for r in rows for v in r.values())
+    ):
+        name = table.text_column(source, list({key: None for row in rows for key in row}), rows)
+    if name not in record:
         raise TfmdError(_NO_SENTENCES)
-    return table.text_column(source, list(record), [record])
+    return str(name)
 
 
 def _of_text(source: Source, record: dict[str, Any], text_name: str, position: int) -> Document:
     if _holds_pair(record.get("clusters"), depth=2) or _holds_pair(record.get("mentions")):
         raise TfmdError(_NO_SENTENCES)
-    id_name = table.id_column(source, record)
-    document = table.row_document(source, record, text_name, id_name, position)
-    document = span_records.with_spans(source, document)
+    document = table.row_document(source, record, text_name, position)
+    document = span_records.with_spans(source, document, is_ours=next(iter(record)) == "doc_key")
     _note_foreign(source, document)
     return document
 

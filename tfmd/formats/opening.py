@@ -2,12 +2,13 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
+from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.formats.archives import ZIP_SIGNATURES, Members, folder_members, zip_members
 from tfmd.formats.source import EVERYONE, Choices, Source, ending_of, stem_of
@@ -33,14 +34,12 @@ class Opener:
     choices: Choices
     encoding: str | None = None
     strict: bool = False
-    every_version: bool = False
-    """Whether to give all annotators' files of an export, instead of one for each document."""
     left_out: Counter[str] = field(default_factory=Counter)
     annotators: set[str] = field(default_factory=set)
     notices: set[str] = field(default_factory=set)
 
     def of_path(self, path: str) -> Iterator[Source]:
-        """A folder here is an export; `find_inputs` has taken any other apart."""
+        """A folder here is an export or a table; `find_inputs` has taken any other apart."""
         if path == "-":
             if sys.stdin is None or sys.stdin.closed:
                 raise TfmdError("standard input is closed; name a file")
@@ -49,7 +48,10 @@ class Opener:
             yield from self.of_stream("stdin", stream, lambda _: None)
         elif Path(path).is_dir():
             members = folder_members(Path(path))
-            yield from self._of_export(path, members, partial(_shown, Path(path)), 0)
+            if projects.inception_versions(members):
+                yield from self._of_export(path, members, partial(_shown, Path(path)), 0)
+            else:
+                yield self._source(path, "")
         else:
             versions = projects.inception_versions([Path(path).absolute().as_posix()])
             stem = stem_of(versions[0].document) if versions else None
@@ -65,15 +67,20 @@ class Opener:
             with zip_members(data) as members:
                 yield from self._of_zip(name, members, stem, zips + 1)
             return
-        source = Source(name, decoded(data, self.encoding), self.strict, self.left_out)
-        source.encoding, source.choices, source.stem = (
+        source = self._source(name, decoded(data, self.encoding))
+        source.data, source.beside, source.is_pipe = data, beside, not stream.seekable()
+        source.stem = stem or source.stem
+        yield source
+
+    def _source(self, name: str, text: Iterable[str]) -> Source:
+        source = Source(name, text, self.strict)
+        source.encoding, source.choices, source.left_out = (
             self.encoding,
             self.choices,
-            stem or source.stem,
+            self.left_out,
         )
-        source.data, source.beside, source.is_pipe = data, beside, not stream.seekable()
         source.annotators, source.notices = self.annotators, self.notices
-        yield source
+        return source
 
     def _of_zip(self, name: str, members: Members, stem: str | None, zips: int) -> Iterator[Source]:
         shown = f"{name}/".__add__
@@ -85,10 +92,15 @@ class Opener:
             stem = (stem or stem_of(name)) if len(documents) == 1 else None
             for path in documents:
                 yield from self._of_member(members, path, shown, stem, zips)
-        elif endings == {".jsonl"}:
-            for path in self._of_doccano(documents):
-                for source in self._of_member(members, path, shown, stem_of(name), zips):
-                    source.annotator = stem_of(path) if self.annotators else None
+        elif endings and endings <= {".jsonl", ".jsonlines", ".ndjson"}:
+            # doccano names a file after each annotator, or `all` if they shared their annotations.
+            names = {path: stem_of(path) for path in documents if stem_of(path) != "all"}
+            self.annotators |= set(names.values())
+            choose = self._choosing(projects.of_all_files, name) if documents[1:] else None
+            for path in (p for p in documents if p not in names or self._is_wanted(names[p])):
+                stem = stem_of(name) + f"/{path.partition('.')[0]}" * bool(documents[1:])
+                for source in self._of_member(members, path, shown, stem, zips):
+                    source.annotator, source.choose = names.get(path), choose
                     yield source
         else:
             raise TfmdError(
@@ -107,43 +119,38 @@ class Opener:
         self, name: str, members: Members, shown: Callable[[str], str], zips: int
     ) -> Iterator[Source]:
         versions = projects.inception_versions(members)
-        if all(version.is_binary for version in versions):
+        is_binary = {v.path.endswith(".ser") for v in versions if v.annotator != projects.NOBODY}
+        if is_binary == {True} and not self.choices.unannotated:
             raise TfmdError(
                 f"{name}: this INCEpTION export has only its own binary files; export it again "
                 "with WebAnno TSV v3.3 or UIMA CAS as the secondary format"
             )
-        self.annotators |= {v.annotator for v in versions if v.annotator and v.is_readable}
+        names = (path.removeprefix(versions[0].root) for path in members)
+        self.left_out["files that are no part of the export"] += sum(
+            "/" not in name and not name.startswith("exportedproject") for name in names
+        )
         for key, found in projects.by_document(versions):
-            for version in found if self.every_version else self._chosen(found):
+            self.annotators |= {version.annotator for version in found if version.annotator}
+            taken = [version for version in found if self._is_wanted(version.annotator)]
+            if self.choices.unannotated and not self.choices.annotator:
+                taken = taken or found[:1]
+            who = " or ".join(self.choices.annotators)
+            self.left_out[
+                f"documents that {f'{who} has not' if who else 'nobody has'} annotated"
+            ] += not taken
+            choose = self._choosing(projects.one_version, f"{name}: '{key}'")
+            for version in taken:
                 for source in self._of_member(members, version.path, shown, key, zips):
-                    source.annotator = version.annotator
+                    source.annotator, source.choose = version.annotator, choose
                     yield source
 
-    def _chosen(self, versions: list[projects.Version]) -> list[projects.Version]:
-        """Of one document's versions, the curated one coming first."""
-        wanted = self.choices.annotator
-        if wanted == EVERYONE:
-            return [version for version in versions if version.annotator]
-        if wanted:
-            own = [version for version in versions if version.annotator == wanted]
-            self.left_out[f"documents that {wanted} has not annotated"] += not own
-            return own[:1]
-        self.left_out["documents that nobody has annotated"] += not versions
-        if versions and (first := versions[0].annotator):
-            others = f"uncurated versions other than {first}'s (see --annotator)"
-            self.left_out[others] += len(versions) - 1
-        return versions[:1]
+    def _is_wanted(self, annotator: str | None) -> bool:
+        wanted = self.choices.annotators
+        return annotator in wanted if wanted else annotator != projects.NOBODY
 
-    def _of_doccano(self, paths: list[str]) -> list[str]:
-        """It names a file after each annotator, or `all` if they shared their annotations."""
-        if len(paths) == 1 and stem_of(paths[0]) == "all":
-            return paths
-        self.annotators |= set(map(stem_of, paths))
-        if wanted := self.choices.annotator:
-            return [path for path in paths if wanted in (EVERYONE, stem_of(path))]
-        for path in paths[1:]:
-            self.left_out[f"the work of {stem_of(path)} (see --annotator)"] += 1
-        return paths[:1]
+    def _choosing(self, choose: Callable[..., Iterable[Document]], title: str) -> Any:
+        is_for_all = self.choices.annotator == EVERYONE
+        return None if is_for_all else partial(choose, title, self.choices, self.left_out)
 
 
 def _shown(folder: Path, member: str) -> str:

@@ -17,7 +17,7 @@ from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.formats.catalogue import WRITERS, not_carried, output_format
 from tfmd.formats.corrected import CORRECTED_IN_PLACE, may_be_corrected, refusal_to_replace
-from tfmd.formats.guard import ProtectedFiles
+from tfmd.formats.guard import ProtectedFiles, file_identity
 from tfmd.formats.sink import Sink, UniqueNames
 from tfmd.formats.tools import brat, cas_writer
 from tfmd.formats.tools.brat import brat_text
@@ -113,10 +113,12 @@ class Output:
             yield document
 
     def _file_name(self, document: Document, folder: Path) -> str:
-        name = document.doc_key.encode(errors="replace")[:_NAME_BYTES].decode(errors="ignore")
+        above, _, last = document.doc_key.rpartition("/")  # `2019/report` goes into `2019`
+        key = last if above and folder.as_posix().endswith(f"/{above}") else document.doc_key
+        name = key.encode(errors="replace")[:_NAME_BYTES].decode(errors="ignore")
         name = _UNFIT_FOR_A_NAME.sub("_", name)
         name = self._names[folder].take(f"_{name}" if _DEVICE.fullmatch(name) else name)
-        self._lost["document keys as they were, in file names"] += name != document.doc_key
+        self._lost["document keys as they were, in file names"] += name != key
         return name + self.writable.ending
 
     def _write_one(self, document: Document, path: str) -> None:
@@ -155,9 +157,9 @@ class Output:
             self._kept += [path] * (new.getvalue() != Path(path).read_bytes())
             return
         with self._opened(path) as stream:
-            if path == "-" or (Path(path).exists() and not Path(path).is_file()):
-                documents = _flushing(documents, stream)
-            self.writable.write(documents, Sink(stream, self._lost), **self._options)
+            is_pipe = (path == "-" or Path(path).exists()) and not file_identity(path, sys.stdout)
+            documents = _flushing(documents, stream) if is_pipe else documents
+            self.writable.write(documents, Sink(stream, self._lost, is_pipe), **self._options)
 
     @contextmanager
     def _opened(self, path: str) -> Iterator[BinaryIO]:

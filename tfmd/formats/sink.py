@@ -15,6 +15,7 @@ _UNFIT_FOR_A_CELL = re.compile(r"[\s\x00\ufeff]")
 class Sink:
     stream: BinaryIO
     lost: Counter[str] = field(default_factory=Counter)
+    is_pipe: bool = False
 
     @classmethod
     def nowhere(cls) -> "Sink":

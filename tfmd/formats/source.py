@@ -4,7 +4,7 @@ import io
 import logging
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -37,29 +37,35 @@ class Choices:
     tag_column: str | None = None
     language: str = ENGLISH
     speaker_column: str | None = None
+    header: bool | None = None
+    records: str | None = None
+    offsets: str | None = None
+    unannotated: bool = False
+    """Whether the texts are wanted rather than the gold, so also those that nobody annotated."""
+
+    @property
+    def annotators(self) -> list[str]:
+        """Those that were named, the preferred one first. Nobody stands for all."""
+        named = "" if self.annotator == EVERYONE else self.annotator or ""
+        return list(filter(None, map(str.strip, named.split(","))))
 
 
 class Source:
     """Its text comes in blocks, which a reader takes once. `keep` looks at them and leaves them."""
 
-    def __init__(
-        self,
-        name: str,
-        text: str | Iterable[str],
-        strict: bool = False,
-        left_out: Counter[str] | None = None,
-        encoding: str | None = None,
-    ) -> None:
-        self.name, self.strict = name, strict
-        self.left_out: Counter[str] = Counter() if left_out is None else left_out
+    def __init__(self, name: str, text: str | Iterable[str], strict: bool = False) -> None:
+        self.name, self.strict, self.choices = name, strict, Choices()
+        self.left_out: Counter[str] = Counter()
         """How many of each kind of annotation a `Document` could not hold."""
-        self.encoding = encoding
+        self.encoding: str | None = None
         """The one that the user named, for files that belong with this one."""
-        self.choices = Choices()
         self.stem = stem_of(name)
+        self.other_stems: Container[str] = ()
+        self.choose: Callable[..., Iterable[Document]] | None = None
+        """Files that share this may hold versions of the same documents, and it picks from them."""
         self.is_pipe = False
         self.data: ByteStream | None = None
-        """For a format that is no text."""
+        """For a format that is no text. A folder of Parquet files has none."""
         self.beside: Callable[[str], bytes | None] = lambda _: None
         """Reads a file of that name from the same folder or archive."""
         self.annotator: str | None = None
@@ -141,7 +147,10 @@ class Source:
 
     def default_key(self, position: int) -> str:
         """The key of the file's nth document, where the file gives none."""
-        return f"{self.stem}_{position}" if position else self.stem
+        key = f"{self.stem}_{position}" if position else self.stem
+        while position and key in self.other_stems:
+            key += "_"
+        return key
 
     def with_mentions(self, document: Document, mentions: list[Mention]) -> Document:
         document = document.with_mentions(mentions)

@@ -24,9 +24,16 @@ class Spool:
     def __len__(self) -> int:
         return self._length
 
-    def append(self, item: Any) -> None:
+    def append(self, item: Any) -> int:
+        """Return its place, for `at` once all are appended."""
+        place = self._file.tell()
         self._file.write(pickle.dumps(item))
         self._length += 1
+        return place
+
+    def at(self, place: int) -> Any:
+        self._file.seek(place)
+        return pickle.load(self._file)
 
     def __iter__(self) -> Iterator[Any]:
         self._file.seek(0)

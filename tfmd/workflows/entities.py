@@ -1,5 +1,7 @@
 """Gets documents ready to have their entities or quotations listed."""
 
+import logging
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,17 +14,21 @@ from tfmd.document import Document, Entity
 from tfmd.errors import TfmdError
 from tfmd.models.description import Description
 from tfmd.pipeline.correcting import as_corrections
+from tfmd.models.names import DEFAULT_MODEL
 from tfmd.pipeline.detector import Detector
 from tfmd.pipeline.loading import load
 from tfmd.runtime.stored import Place
 from tfmd.settings.typed import CommonSettings
 
+log = logging.getLogger(__name__)
+
+_ANEW = f"--model {DEFAULT_MODEL} predicts mentions and chains anew"
 _OF_VOICES = ("narrator", "speaker_model")
 
 
 @dataclass
 class EntityListing:
-    """A document that has chains keeps them. Any other gets its mentions and chains predicted."""
+    """An annotated document keeps its entities. Any other gets them predicted."""
 
     model: Place | None
     linker: Place | None
@@ -32,6 +38,9 @@ class EntityListing:
     only_named: bool = False
     needs_voices: bool = False
     _seen: set[str] = field(default_factory=set)
+    _near: Counter[str] = field(default_factory=Counter)
+    """The types of the entities that were left out although a mention has a wanted one."""
+    _unlinked: int = 0
 
     def __post_init__(self) -> None:
         if self.fewest_mentions < 1:
@@ -57,16 +66,18 @@ class EntityListing:
                 continue
             for document in run:
                 self._seen |= document.labels
+                self._unlinked += not (document.chains or document.voices)
                 yield self._with_kinds(document)
                 progress(document.token_count)
 
     def wants(self, entity: Entity) -> bool:
         is_of_type = not self._types or entity.label in self._types
-        return (
-            is_of_type
-            and (entity.is_named or not self.only_named)
-            and len(entity.mentions) >= self.fewest_mentions
+        is_wanted = (entity.is_named or not self.only_named) and (
+            len(entity.mentions) >= self.fewest_mentions
         )
+        if is_wanted and not is_of_type and any(m.label in self._types for m in entity.mentions):
+            self._near[str(entity.label)] += 1
+        return is_wanted and is_of_type
 
     @property
     def description(self) -> Description:
@@ -76,11 +87,30 @@ class EntityListing:
     def finish(self) -> None:
         note_absent_types(self._types, self._seen)
         self._corrector.report()
+        if self._near:
+            log.warning(
+                "left out entities of another type that have a mention of a wanted one: %s; "
+                "--types %s lists them too",
+                f"{self._near.total():,}",
+                ",".join([*sorted(self._types), *(label for label, _ in self._near.most_common())]),
+            )
+        if self._unlinked:
+            log.warning(
+                "documents whose mentions are all singletons: %s; %s", f"{self._unlinked:,}", _ANEW
+            )
 
     def _keeps_chains(self, document: Document) -> bool:
-        is_asked = self.model or self.linker or any(map(self.loading.get, _OF_VOICES))
-        is_linked = document.voices if self.needs_voices else document.chains or document.voices
-        return not is_asked and bool(is_linked) and document.has_own_chains
+        if self.model or self.linker or any(map(self.loading.get, _OF_VOICES)):
+            return False
+        if self.needs_voices or document.voices or not document.mentions:
+            return bool(document.voices) and document.has_own_chains
+        is_gold = document.clusters and all(m.score is None for m in document.mentions)
+        if not (document.has_own_chains and (document.chains or is_gold)):
+            raise TfmdError(
+                f"'{document.doc_key}' has mentions that are not linked, and may be a detector's; "
+                f"{_ANEW}, and tfmd predict --given-mentions --chains links these"
+            )
+        return True
 
     def _with_kinds(self, document: Document) -> Document:
         if all(mention.kind for mention in document.mentions):

@@ -95,6 +95,13 @@ class DocumentBuilder:
             for opened in brackets:
                 cause = f"a mention of entity {entity} is opened but never closed"
                 self.source.flaw(opened.line, cause, "add its closing bracket")
+        for mention in (m for m in self._mentions if m.end >= self.token_count):
+            line = (
+                self._token_lines[min(mention.start, self.token_count - 1)]
+                if self.token_count
+                else 1
+            )
+            raise self.source.error(line, "a mention ends after the last word; mend its span")
         clusters = sorted(sorted(spans) for spans in self._clusters.values())
         document = Document(self.doc_key, self._sentences, clusters=clusters)
         if any(speaker != "-" for sentence in self._speakers for speaker in sentence):
@@ -114,6 +121,12 @@ class DocumentBuilder:
         )
         token_lines = [number - lines[0][0] for number in self._token_lines]
         document.original = Original(
-            format, [line for _, line in lines], token_lines, as_read, has_more, **layout
+            format,
+            [line for _, line in lines],
+            token_lines,
+            as_read,
+            has_more,
+            file=self.source.name,
+            **layout,
         )
         return document

@@ -19,11 +19,13 @@ def write(documents: Iterable[Document], sink: Sink) -> None:
         marks = {token: "|".join(of_token) for token, of_token in brackets(numbered).items()}
         key = _KEY.fullmatch(document.doc_key)
         wanted, part = (key["name"], int(key["part"])) if key else (document.doc_key, 0)
-        name = re.sub(r"^#|[\s\x00\ufeff]|^$", "_", wanted)
-        name = names.setdefault(part, UniqueNames()).take(name)
+        fitted = re.sub(r"^#|[\s\x00\ufeff]|^$", "_", wanted)
+        name = names.setdefault(part, UniqueNames()).take(fitted)
         original = document.original_in("conll")
         rows = _rows(document, f"{name}\t{part}", marks, sink)
         lines = _edited(document, original, marks) if original else list(rows)
+        if name != fitted:  # the scorer would take two documents of one name for one
+            lines = [line for line in lines if not _holds([line], BEGIN)]
         if not (original and _holds(lines, BEGIN)):
             sink.lost["document keys as they were"] += name != wanted
             lines.insert(0, f"#begin document ({name}); part {part:03}")

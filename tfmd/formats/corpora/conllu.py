@@ -1,4 +1,4 @@
-"""CoNLL-U with CorefUD's `Entity` attribute."""
+"""CoNLL-U with CorefUD's `Entity` attribute, or with its forerunner or Stanza's."""
 
 import re
 from collections.abc import Iterator
@@ -11,10 +11,15 @@ from tfmd.formats.source import Source, split_columns
 
 NODE_ID = re.compile(r"\d+(?P<kind>[-.]\d+)?")
 COMMENT = re.compile(r"\s*+#\s*+(?P<key>[^=]*[^=\s]|)\s*+(?:=\s*+(?P<value>.*\S|)\s*+)?")
+OWN_LABEL = "mention_label"
+"""In the field `other`, where a mention's label is not its entity's type."""
 NEWDOC = ("newdoc", "newdoc id")
-_BRACKET = re.compile(r"\((?P<opens>[^()]+)(?P<closed>\))?|(?<![^()])(?P<closes>[^()]++)\)")
+BRACKET = re.compile(r"\((?P<opens>[^()]+)(?P<closed>\))?|(?<![^()])(?P<closes>[^()]++)\)")
 _PART = re.compile(r"\[(?P<number>\d+)/\d+\]$")
 _TYPE_FIRST = re.compile(r"(?:^|\|)Entity=\([^\W\d]+-\d+(?![^-()|])")
+_ENTITY = re.compile(r"[\s|]Entity=")
+_OF_STANZA = re.compile(r"(unit|start|end)-(?:repr-)?id(\d+)")
+_OLD_SPAN = re.compile(r"(\d{1,9})(\.\d+)?(?:-(\d{1,9})(?:\.\d+)?)?")
 _HEAD = re.compile(r"[1-9][0-9]{0,8}")
 _COLUMNS = 10
 
@@ -28,6 +33,7 @@ def read(source: Source) -> Iterator[Document]:
         fields = declared or _undeclared_fields(lines)
         ids: list[str | None] = []
         speaker, sentence_id, has_more = "-", None, False
+        is_other = not any(_ENTITY.search(line) for _, line in lines)
         for number, line in lines:
             if not line.strip():
                 builder.end_sentence()
@@ -43,10 +49,13 @@ def read(source: Source) -> Iterator[Document]:
                 cells = split_columns(line)
                 has_more = has_more or set(cells[2:-1]) != {"_"}
                 _read_node(builder, cells, fields, speaker, number)
+                if is_other and "-" not in cells[0] and "=" in cells[-1]:
+                    _read_other_layouts(builder, cells, number)
                 if builder.sentence_count > len(ids):
                     ids.append(sentence_id)
                     sentence_id = None
-        found = builder.finish_with_lines("conllu", lines, has_more, entity_fields="-".join(fields))
+        header = "" if is_other else "-".join(fields)
+        found = builder.finish_with_lines("conllu", lines, has_more, entity_fields=header)
         if any(ids):
             found.extra[SENTENCE_IDS] = ids
         yield found
@@ -100,14 +109,33 @@ def _read_node(
             _read_brackets(builder, attribute.removeprefix("Entity="), fields, start, line)
 
 
+def _read_other_layouts(builder: DocumentBuilder, cells: list[str], line: int) -> None:
+    """Stanza marks each word of a mention, and CorefUD 0.x gives the span at its head."""
+    misc, token = dict(a.partition("=")[::2] for a in cells[-1].split("|")), builder.token_count - 1
+    for position, entity in _OF_STANZA.findall(misc.get("coref_chains", "")):
+        if position != "end":
+            builder.open_bracket(entity, token + ("." in cells[0]), line)
+        if position != "start":
+            builder.close_bracket(entity, line)
+    for index in (key.removeprefix("ClusterId") for key in misc if key.startswith("ClusterId")):
+        span = _OLD_SPAN.fullmatch(misc.get(f"MentionSpan{index}") or cells[0])
+        before = token - int(cells[0].partition(".")[0])
+        start, end = (int(span[1]) + bool(span[2]), int(span[3] or span[1])) if span else (1, 0)
+        if 0 < start <= end:
+            label, entity = misc.get(f"ClusterType{index}"), misc[f"ClusterId{index}"]
+            builder.add_mention(before + start, before + end, label, entity, token)
+        else:
+            builder.source.left_out["discontinuous mentions, or those of empty nodes alone"] += 1
+
+
 def _read_brackets(
     builder: DocumentBuilder, value: str, fields: list[str], start: int, line: int
 ) -> None:
-    if _BRACKET.sub("", value):
+    if BRACKET.sub("", value):
         raise builder.source.error(
             line, f"cannot read Entity={value[:40]}; write '(e1-person', 'e1)' or '(e1-person)'"
         )
-    for bracket in _BRACKET.finditer(value):
+    for bracket in BRACKET.finditer(value):
         values = (bracket["opens"] or bracket["closes"]).split("-")
         named = dict(zip(fields, values, strict=False))
         entity = named.get("eid") or named.get("GRP") or values[0]
@@ -117,6 +145,8 @@ def _read_brackets(
             continue
         if bracket["opens"]:
             label = named.get("etype") or named.get("entity") or named.get("type") or ""
+            if own := re.search(f"(?:^|,){OWN_LABEL}:([^,]*)", named.get("other", "")):
+                label = own[1]
             head = int(named["head"]) if _HEAD.fullmatch(named.get("head", "")) else None
             builder.open_bracket(entity, start, line, unquote(label) or None, head)
         if bracket["closed"] or bracket["closes"]:

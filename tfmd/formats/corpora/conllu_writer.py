@@ -1,14 +1,16 @@
 """Writes CorefUD CoNLL-U. A document that was read from it keeps all but its entities."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from functools import partial
 from urllib.parse import quote
 
-from tfmd.document import Document, Mention
+from tfmd.document import Document, Mention, Span
+from tfmd.document.mention import one_per_span
 from tfmd.document.offsets import token_places
 from tfmd.formats.corpora.brackets import bracketed, brackets
-from tfmd.formats.corpora.conllu import COMMENT, NEWDOC, NODE_ID
+from tfmd.formats.corpora.conllu import BRACKET, COMMENT, NEWDOC, NODE_ID, OWN_LABEL
 from tfmd.formats.fields import SENTENCE_IDS
 from tfmd.formats.sink import Sink
 from tfmd.formats.source import split_columns
@@ -16,12 +18,25 @@ from tfmd.formats.texts.text import LONE_SURROGATE
 
 _FIELDS = "eid-etype-head-other"
 _RESERVED = re.compile(r"[-%()|=,\[\]\s\x00]")
-_LINKS = ("Bridge=", "SplitAnte=", "Split=")
+_LINKS = ("Bridge=", "SplitAnte=", "Split=", "Bridging")
+_OF_ENTITIES = (
+    "Entity=",
+    "coref_chains=",
+    "ClusterId",
+    "ClusterType",
+    "MentionSpan",
+    "MentionMisc",
+)
+_WITH_IDS = re.compile(
+    r"(?<=[\s|])(?P<name>Entity|Bridge|SplitAnte|Split)=(?P<value>[^|\t]+)(?=[^\t]*\s*$)"
+)
+_SYNONYMS = {"GRP": "eid", "entity": "etype", "type": "etype"}
 
 
 def write(documents: Iterable[Document], sink: Sink) -> None:
-    entities = sentences = 0  # ids are unique in a file
-    declared = ""
+    """The first document's fields are the whole file's."""
+    entities = sentences = 0
+    declared, ids = "", _Ids(sink)
     for position, document in enumerate(documents):
         original = document.original_in("conllu")
         if original:
@@ -29,20 +44,82 @@ def write(documents: Iterable[Document], sink: Sink) -> None:
         else:
             lines, token_lines = _new_lines(document, sentences, sink)
         sentences += sum(map(bool, document.sentences))
-        fields = original.entity_fields if original else ""
-        if not (document.is_as_read and original and document.mentions):
+        file = owner = original.file if original else position
+        fields = original.entity_fields if original and document.is_as_read else ""
+        if not fields:
             entities += _set_entities(document, lines, token_lines, entities, sink)
-            fields = _FIELDS
+        if not fields or "GRP" in fields:  # its ids hold only within the document
+            owner = position
+        fields = fields or _FIELDS
+        declared = declared or fields
+        rename = partial(ids.take, "entity", owner) if "GRP" not in declared else str
+        refit = partial(_refitted, fields.split("-"), declared.split("-"), rename, sink)
         keys = [found["key"] if (found := COMMENT.fullmatch(line)) else "" for line in lines]
-        header = f"# global.Entity = {fields}"
-        lines = [header if k == "global.Entity" else x for k, x in zip(keys, lines, strict=True)]
         newdoc = next((n for n, key in enumerate(keys) if key in NEWDOC), -1)
-        if "global.Entity" not in keys and (fields != declared or not original):
-            lines.insert(newdoc + 1, header)
+        if "global.Entity" not in keys and not (position and original):
+            lines.insert(newdoc + 1, "# global.Entity")
         if position and newdoc < 0:
             lines.insert(0, _newdoc(document, sink))
-        declared = fields
+        for n, line in enumerate(lines):
+            if not (comment := COMMENT.fullmatch(line)):
+                lines[n] = _WITH_IDS.sub(refit, line)
+            elif comment["key"] == "global.Entity":
+                lines[n] = f"# global.Entity = {declared}"
+            elif comment["key"] in ("sent_id", "newdoc id") and (name := comment["value"]):
+                lines[n] = ids.take(comment["key"], file, name).join(line.rsplit(name, 1))
         sink.write_lines("\n".join(lines).strip("\n"), "")
+
+
+class _Ids:
+    """Renames an id that another owner has used. In CorefUD, one id would make them one entity."""
+
+    def __init__(self, sink: Sink) -> None:
+        self._sink = sink
+        self._given: dict[tuple[str, object, str], str] = {}
+        self._uses: Counter[tuple[str, str]] = Counter()
+
+    def take(self, kind: str, owner: object, name: str) -> str:
+        if (kind, owner, name) not in self._given:
+            unique = name
+            while self._uses[kind, unique]:
+                self._uses[kind, name] += 1
+                unique = f"{name}_{self._uses[kind, name]}"
+            self._uses[kind, unique] += 1
+            self._given[kind, owner, name] = unique
+            self._sink.lost["ids that were taken (now renamed)"] += unique != name
+        return self._given[kind, owner, name]
+
+
+def _refitted(
+    own: list[str],
+    wanted: list[str],
+    rename: Callable[[str], str],
+    sink: Sink,
+    found: re.Match[str],
+) -> str:
+    """An attribute that names entities, with their ids and fields as the whole file has them."""
+    own, wanted = ([_SYNONYMS.get(field, field) for field in fields] for fields in (own, wanted))
+
+    def bracket(old: re.Match[str]) -> str:
+        values = (old["opens"] or old["closes"]).split("-", len(own) - 1)
+        named = dict(zip(own if values[1:] else ["eid"], values, strict=False))
+        name, mark, part = named.get("eid", values[0]).partition("[")
+        named["eid"] = rename(name) + mark + part
+        if own == wanted and rename(name) == name:
+            return old[0]
+        if old["closes"]:
+            return named["eid"] + ")"
+        others = [f"{k}:{v.replace(',', '%2C')}" for k, v in named.items() if v and k not in wanted]
+        sink.lost["fields that the first document's header lacks"] += len(others) * (
+            "other" not in wanted
+        )
+        named["other"] = ",".join(filter(None, [named.get("other"), *others]))
+        values = [named.get(field, "1" if field == "head" else "") for field in wanted]
+        return f"({'-'.join(values).rstrip('-')}{old['closed'] or ''}"
+
+    if found["name"] == "Entity":
+        return "Entity=" + BRACKET.sub(bracket, found["value"])
+    return re.sub(r"(?<=[=,<])[^,<:]+", lambda entity: rename(entity[0]), found[0])
 
 
 def _newdoc(document: Document, sink: Sink) -> str:
@@ -97,7 +174,13 @@ def _set_entities(
     numbered = bracketed(document, mentions, sink)
     sink.lost["second labels of one span"] += len(mentions) - len(numbered)
     nodes = {n: split_columns(line) for n, line in enumerate(lines) if NODE_ID.match(line.lstrip())}
-    details = partial(_details, nodes, token_lines)
+    numbers, labels = document.entity_numbers(), defaultdict[int, Counter[str]](Counter)
+    for mention in (mention for mention in one_per_span(document.mentions) if mention.label):
+        labels[numbers[mention.span]][mention.label or ""] += 1
+    types = {
+        span: max(labels[n], key=labels[n].__getitem__, default="") for span, n in numbers.items()
+    }
+    details = partial(_details, nodes, token_lines, types)
     marks = brackets(numbered, lambda number: f"e{earlier + number + 1}", details)
     entity_at = {
         token_lines[token]: "Entity=" + "".join(of_token) for token, of_token in marks.items()
@@ -106,7 +189,7 @@ def _set_entities(
         misc = [] if cells[-1] == "_" else cells[-1].split("|")
         # These name the old entities, and the scorer refuses a name that is gone.
         sink.lost["bridging and split-antecedent links"] += sum(a.startswith(_LINKS) for a in misc)
-        kept = [a for a in misc if not a.startswith(("Entity=", *_LINKS))]
+        kept = [a for a in misc if not a.startswith(_OF_ENTITIES + _LINKS)]
         if index in entity_at:
             kept.insert(sum(attribute < "Entity" for attribute in kept), entity_at[index])
         if kept != misc:
@@ -114,8 +197,10 @@ def _set_entities(
     return max((number for _, number in numbered), default=-1) + 1
 
 
-def _details(nodes: dict[int, list[str]], token_lines: list[int], mention: Mention) -> str:
-    """Its type, and its head: its own, else the first word that depends on none in it."""
+def _details(
+    nodes: dict[int, list[str]], token_lines: list[int], types: dict[Span, str], mention: Mention
+) -> str:
+    """Its entity's type, and its head: its own, else the first word that depends on none in it."""
     lines = range(token_lines[mention.start], token_lines[mention.end] + 1)
     words = [n for n in lines if n in nodes and "-" not in nodes[n][0]]
     if mention.head is None:
@@ -123,5 +208,8 @@ def _details(nodes: dict[int, list[str]], token_lines: list[int], mention: Menti
         head = next((at for at, n in enumerate(words, 1) if nodes[n][6] not in inside), 1)
     else:
         head = words.index(token_lines[mention.head]) + 1
-    label = _RESERVED.sub(lambda c: quote(c[0]).replace("-", "%2D"), mention.label or "")
-    return f"-{label}-{head}"
+    kind, label = (
+        _RESERVED.sub(lambda c: quote(c[0]).replace("-", "%2D"), name)
+        for name in (types[mention.span], mention.label or "")
+    )
+    return f"-{kind}-{head}" + f"-{OWN_LABEL}:{label}" * (label != kind)

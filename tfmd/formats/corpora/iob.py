@@ -13,6 +13,7 @@ from tfmd.formats.tools.standoff import NO_LABEL
 from tfmd.io.spool import Spool
 
 _NEWDOC = re.compile(r"# ?newdoc(?: id *=(?P<key>.*)| *$)")
+_NAMES_OF_WORDS = ("word", "words", "token", "tokens", "form", "text")
 _COMMENT = re.compile(r"# [\w.]+ = [^\t]*$")
 
 
@@ -67,7 +68,8 @@ def _is_row(source: Source, layout: Layout, number: int, cells: list[str]) -> bo
             f"{len(cells)} columns, but line {layout.first_line} has {layout.width}; "
             "give every token a tag in every column, O where there is no entity",
         )
-    if number == layout.first_line and not any(map(TAG.fullmatch, cells[1:])):
+    may_be_names = not layout.is_bare or cells[layout.word].lower() in _NAMES_OF_WORDS
+    if number == layout.first_line and may_be_names and not any(map(TAG.fullmatch, cells[1:])):
         source.left_out["rows of column names"] += 1
         return False
     return True
@@ -83,6 +85,8 @@ def _read_sentence(builder: DocumentBuilder, lines: Rows, layout: Layout) -> Non
         can_go_on = False
         for token, (number, cells) in enumerate(lines, offset):
             tag = TAG.fullmatch(cells[layer])
+            if not tag and layout.is_bare and cells[layer][0].isalpha():
+                tag = TAG.fullmatch(f"I-{cells[layer]}")
             if not tag:
                 message = f"'{cells[layer]}' is no IOB tag; write B-label, I-label or O"
                 raise builder.source.error(number, message)

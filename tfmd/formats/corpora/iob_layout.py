@@ -10,6 +10,7 @@ from tfmd.formats.source import Source, aligned_columns
 TAG = re.compile(r"O|(?P<position>[BIESLU])(?:-(?P<label>.+))?")
 DIVIDER = "-DOCSTART-"
 _TYPED = re.compile(r"[BIESLU]-[^\W\d_]\S*(?<![.,;:!?])")
+_CORENLP = re.compile(r"\d+(\t[^\t]+){3}\t[A-Z_]*[A-Z]\t(\d+|_)\t[\w:]+")
 _CHUNKS = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
 _CHUNKS |= {"NC", "VC", "PC"}  # CoNLL-2003's German
 
@@ -22,6 +23,8 @@ class Layout:
     word: int
     layers: list[int]
     first_line: int
+    is_bare: bool
+    """Whether a tag may be a label alone, as in CoreNLP's `PERSON`."""
 
     def fits(self, cells: list[str]) -> bool:
         return len(cells) == self.width and all(TAG.fullmatch(cells[n]) for n in self.layers)
@@ -33,6 +36,8 @@ def looks_like_iob(lines: list[str]) -> bool:
     rows = [aligned_columns(line) for line in lines if not line.startswith(("#", DIVIDER))]
     if (is_divided := any(line.startswith(DIVIDER) for line in lines)) or not rows:
         return is_divided
+    if all(_CORENLP.fullmatch("\t".join(row)) for row in rows):
+        return True
     ((width, count),) = Counter(map(len, rows)).most_common(1)
     if count * 3 < len(rows) * 2:
         return False
@@ -55,8 +60,9 @@ def find_layout(source: Source, lines: Rows) -> Layout:
     rows = rows or [line for line in lines if any(map(TAG.fullmatch, line[1][1:]))] or lines
     first_line, first = rows[0]
     cells = [row for _, row in rows if len(row) == len(first)]
-    columns = _tag_columns(cells)
-    word = int(_are_numbered(cells) and any(column > 1 for column in columns))
+    is_corenlp = _CORENLP.fullmatch("\t".join(first))
+    columns = [4] if is_corenlp else _tag_columns(cells)
+    word = int(bool(is_corenlp) or (_are_numbered(cells) and any(column > 1 for column in columns)))
     columns = [column for column in columns if column > word]
     if source.choices.tag_column:
         layers = _named(source, first_line, first, word)
@@ -65,7 +71,8 @@ def find_layout(source: Source, lines: Rows) -> Layout:
     else:
         layers = _without_chunks(source, cells, columns, word)
     source.left_out["columns without IOB tags"] += len(first) - 1 - word - len(columns)
-    return Layout(len(first), word, layers, first_line)
+    is_bare = not any(row[n] != "O" and TAG.fullmatch(row[n]) for row in cells for n in layers)
+    return Layout(len(first), word, layers, first_line, is_bare)
 
 
 def _tag_columns(rows: list[list[str]]) -> list[int]:

@@ -4,13 +4,14 @@ import codecs
 import csv
 import re
 from collections.abc import Iterable
+from itertools import chain, islice
 from typing import Any
 
 from tfmd.document import Document
-from tfmd.document.mention import SINGLETON_PROBABILITY
 from tfmd.formats.json_values import to_json
 from tfmd.formats.sink import Sink
 from tfmd.formats.tables.mention_table import MENTION_TABLE, Table
+from tfmd.io.spool import Spool
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n']")
 _NUMBER = re.compile(r"[-+]?[0-9]+([.,][0-9]+)?")
@@ -20,21 +21,21 @@ _WORDS = ("text", "before", "after", "head_text")
 def write(
     documents: Iterable[Document], sink: Sink, separator: str = ",", table: Table = MENTION_TABLE
 ) -> None:
-    """The first row fixes the columns, so that each can be written when it is known."""
+    """The rows wait on the disk until all columns are known. In a pipe, the first fixes them."""
     sink.stream.write(codecs.BOM_UTF8)  # without it, Excel takes the file for Windows-1252
     out = csv.writer(codecs.getwriter("utf-8")(sink.stream), delimiter=separator)
-    names: list[str] = []
-    for row in (row for document in documents for row in table.rows(document, sink)):
-        if not names:
-            names = list(row)
-            out.writerow([_cell("text", name) for name in names])
-        out.writerow([_cell(name, row.pop(name, None)) for name in names])
-        if row.pop(SINGLETON_PROBABILITY, None) is not None:
-            sink.lost["singleton probabilities"] += 1
-        if row:
-            sink.lost["values of columns that the first row lacks"] += len(row)
-    if not names:
-        out.writerow(table.columns)
+    rows = (row for document in documents for row in table.rows(document, sink))
+    names = dict.fromkeys(table.columns)
+    with Spool() as waiting:
+        for row in islice(rows, 1 if sink.is_pipe else None):
+            names |= dict.fromkeys(row)
+            waiting.append(row)
+        out.writerow([_cell("text", name) for name in names])
+        for row in chain(waiting, rows):
+            out.writerow([_cell(name, row.pop(name, None)) for name in names])
+            sink.lost.update(
+                f"values of '{name}', which the pipe's first row lacks" for name in row
+            )
 
 
 def _cell(name: str, value: Any) -> Any:

@@ -5,8 +5,8 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
+from typing import NamedTuple
 
 from tfmd.document import Document
 from tfmd.errors import TfmdError
@@ -17,169 +17,172 @@ from tfmd.limits import MAX_RECORD_CHARACTERS
 
 _ONE_COLUMN = "\0"  # no text holds it
 _DECLARED = re.compile(r'(?i)"?sep=(?P<separator>[^"\r\n])"?\s*')
-_NUMBER = re.compile(r"\s*[-+]?[\d.,]+\s*")
+_KIND = re.compile(
+    r"(?P<word>[^\W\d]+([-./#][^\W\d]+)*+)|(?P<code>[^\W\d]\S*\d)|(?P<number>[\W\d]+)"
+)
 _MOST_TITLES = 20
+_UNENDED = "a quoted cell never ends; close its quote, if the file is not cut off"
+_UNDOUBLED = 'a quote inside a quoted cell must be doubled; write "Ada said ""no""."'
 
-_Row = tuple[int, list[str]]
 
-
-@dataclass(frozen=True)
-class _Layout:
+class _Layout(NamedTuple):
     separator: str
     is_spaced: bool
     titles: int
-    """How many rows stand above the header."""
-    header: list[str] | None
-    sample: list[list[str]]
+    """How many rows stand above the first of full width."""
+    rows: list[list[str]]
+    """A sample, from that one on."""
+    has_header: bool | None
+    """What the file itself shows."""
 
     @property
     def width(self) -> int:
-        return len(self.header) if self.header else max(map(_extent, self.sample), default=0)
-
-    @property
-    def names(self) -> list[str]:
-        if not self.header:
-            return [str(number) for number in range(1, self.width + 1)]
-        unique = UniqueNames()
-        return [unique.take(name or f"column_{n}") for n, name in enumerate(self.header, 1)]
+        return max(map(_extent, self.rows[: 1 if self.has_header else None]), default=0)
 
     @property
     def agreement(self) -> float:
-        """The share of rows that are as wide as the header."""
-        fits = [_extent(row) <= self.width <= len(row) for row in self.sample]
-        return sum(fits) / len(fits) if fits else 1
+        width = self.width
+        return sum(_extent(row) <= width <= len(row) for row in self.rows) / (len(self.rows) or 1)
 
 
 def read(source: Source, usual: str = ",") -> Iterator[Document]:
     """`usual` is the separator that wins a tie."""
-    opening = source.opening(2)
-    if not opening or (len(opening) == 1 and _is_bare_header(source, opening, usual)):
+    if not (opening := source.opening(2)):
         return
-    layout, text_name, id_name = _understood(source, usual)
-    names, lines = layout.names, source.lines_with_ends()
+    layout = _layout(source, opening, usual)
+    if source.is_pipe and layout.has_header is None:  # else it is not kept waiting for more rows
+        layout = _layout(source, source.opening(), usual)
+    names, header = _names(source, layout)
+    source.left_out["rows above the header"] += layout.titles * bool(header)
+    lines = source.lines_with_ends()
     if _DECLARED.fullmatch(opening[0]):
         next(line for _, line in lines if line.strip())
-    rows = _rows(source, lines, layout.separator, layout.is_spaced)
-    source.left_out["rows above the header"] += layout.titles
-    if not layout.header:
-        source.notice("its first row is no header, so its columns are named 1, 2 and so on")
-    if (layout.header or []).count(text_name) > 1:
-        source.notice(f"it has '{text_name}' twice; --text-column {text_name}-2 reads the second")
-    position = 0
-    for line, cells in islice(rows, layout.titles + bool(layout.header), None):
-        if len(names) > 1 and [cell.strip("\ufeff ") for cell in cells] == layout.header:
-            source.left_out["repeats of the header"] += 1
-            continue
-        if _extent(cells) > len(names):
-            raise source.error(
-                line,
-                f"{_extent(cells)} cells, but the table has {len(names)} columns; "
-                f"put a text that holds {layout.separator!r} in double quotes",
-            )
-        row = dict(zip(names, cells + [""] * (len(names) - len(cells)), strict=False))
-        yield table.row_document(source, row, text_name, id_name, position)
-        position += 1
+
+    def named_rows() -> Iterator[table.Row]:
+        rows = _rows(source, lines, layout.separator, layout.is_spaced, notes=True)
+        for line, cells in islice(rows, (layout.titles + 1) * bool(header), None):
+            if len(names) > 1 and [cell.strip("\ufeff ") for cell in cells] == header:
+                source.left_out["repeats of the header"] += 1
+            elif _extent(cells) > len(names):
+                raise source.error(
+                    line,
+                    f"{_extent(cells)} cells, but the table has {len(names)} columns; "
+                    f"put a text that holds {layout.separator!r} in double quotes",
+                )
+            else:
+                yield line, dict(zip_longest(names, cells[: len(names)], fillvalue=""))
+
+    sample, rows = table.sampled(source, named_rows())
+    text_name = None
+    for position, (line, row) in enumerate(rows):
+        try:
+            text_name = text_name or table.text_column(source, names, sample)
+            yield table.row_document(source, row, text_name, position)
+        except TfmdError as error:
+            raise source.error(line, str(error)) from None
 
 
 def looks_like_a_table(source: Source, lines: list[str]) -> bool:
     """For a file whose name says nothing: bare names, and below them as many cells, with words."""
-    if len(lines) < 2 or len(lines[0]) > 2000 or re.search("[,;] |[.!?]", lines[0]):
+    if len(lines) < 2 or len(lines[0]) > 2000 or re.search(r"[,;] |[.!?|]", lines[0]):
         return False
     layout = _layout(source, lines, ",")
-    is_regular = layout.width > 1 and not layout.titles and layout.agreement == 1
-    if not (is_regular and layout.header and all(len(n.split()) <= 2 for n in layout.header)):
+    if not (layout.has_header and layout.width > 1 and not layout.titles and layout.agreement == 1):
         return False
-    named = sum(map(bool, layout.header)) > 1 and layout.separator != "|"
-    return named and any(table.has_words(cell) for row in layout.sample for cell in row)
+    names = [name for name in layout.rows[0] if name]
+    are_bare = len(names) > 1 and all(len(name.split()) <= 2 for name in names)
+    return are_bare and any(table.has_words(cell) for row in layout.rows[1:] for cell in row)
 
 
-def _is_bare_header(source: Source, lines: list[str], usual: str) -> bool:
-    layout = _layout(source, lines, usual)
-    return bool(layout.header) and layout.width > 1
-
-
-def _understood(source: Source, usual: str) -> tuple[_Layout, str, str | None]:
-    def attempt(lines: list[str]) -> tuple[_Layout, str, str | None]:
-        layout = _layout(source, lines, usual)
-        names = layout.names
-        rows = [dict(zip(names, row, strict=False)) for row in layout.sample]
-        return layout, table.text_column(source, names, rows), table.id_column(source, names)
-
-    if source.is_pipe:  # its first row is not kept waiting for the next ones
-        with suppress(TfmdError):
-            found = attempt(source.opening(2))
-            layout = found[0]
-            if layout.header and (layout.width > 1 or layout.header[0].isidentifier()):
-                return found
-    try:
-        return attempt(source.opening())
-    except TfmdError as error:
-        raise TfmdError(f"{source.name}: {error}") from None
+def _names(source: Source, layout: _Layout) -> tuple[list[str], list[str]]:
+    """Return the columns' names, and the header if there is one."""
+    choices, first = source.choices, [cell.strip(' "') for row in layout.rows[:1] for cell in row]
+    has_header = layout.has_header if choices.header is None else choices.header
+    if has_header is None and not (choices.text_column or "").isdigit():
+        raise TfmdError(
+            f"{source.name}: its first row looks like the others; add --header if it names the "
+            "columns, --no-header if it is a document, or --from text if this is no table"
+        )
+    if not has_header:
+        if choices.header is None:
+            source.notice("its first row is no header, so its columns are named 1, 2 and so on")
+        return [str(n + 1) for n in range(max(map(_extent, layout.rows), default=0))], []
+    header, unique = first[: _extent(first)], UniqueNames()
+    if not choices.text_column and [name.lower() for name in header].count("text") > 1:
+        raise TfmdError(f"{source.name}: has 'text' twice; give --text-column text or text-2")
+    return [unique.take(name or f"column_{n}") for n, name in enumerate(header, 1)], header
 
 
 def _layout(source: Source, lines: list[str], usual: str) -> _Layout:
     if declared := _DECLARED.fullmatch(lines[0]):
         return _layout_with(source, lines[1:], declared["separator"])
-    layouts = [_layout_with(source, lines, s) for s in dict.fromkeys(usual + ",;\t|")]
+    layouts = (_layout_with(source, lines, s) for s in dict.fromkeys(usual + ",;\t|"))
     # Without a header, commas in a column of sentences would pass for separators.
-    likely = [x for x in layouts if x.width > 1 and (x.header or _is_regular(x))]
+    likely = [
+        x
+        for x in layouts
+        if x.width > 1 and (x.has_header or (x.agreement == 1 and not x.is_spaced))
+    ]
     if not likely:
         return _layout_with(source, lines, _ONE_COLUMN)
-    return max(likely, key=lambda x: (_names_the_text(source, x.header), x.agreement, x.width))
+    return max(likely, key=lambda x: (_names_a_column(source, x.rows[0]), x.agreement, x.width))
 
 
-def _is_regular(layout: _Layout) -> bool:
-    inside_a_sentence = any(row[1:] and row[1].startswith(" ") for row in layout.sample)
-    return layout.agreement == 1 and not inside_a_sentence
-
-
-def _layout_with(source: Source, lines: list[str], separator: str) -> _Layout:
-    rows = _sample(source, lines, separator, is_spaced=False)
-    at = _header_row(source, rows)
-    if at is None:
-        return _Layout(separator, False, 0, None, rows)
-    cells = rows[at][: _extent(rows[at])]
-    is_spaced = separator != "\t" and any(cell.startswith(" ") for cell in cells[1:])
-    rows = _sample(source, lines, separator, is_spaced) if is_spaced else rows
-    return _Layout(separator, is_spaced, at, [c.strip(' "') for c in cells], rows[at + 1 :])
-
-
-def _sample(source: Source, lines: list[str], separator: str, is_spaced: bool) -> list[list[str]]:
+def _layout_with(
+    source: Source, lines: list[str], separator: str, is_spaced: bool = False
+) -> _Layout:
+    """Titles are narrower than most rows."""
     rows = []
     with suppress(TfmdError):  # it may end inside a cell
         for _, cells in _rows(source, enumerate(lines), separator, is_spaced):
             rows.append(cells)
-    return rows
-
-
-def _header_row(source: Source, rows: list[list[str]]) -> int | None:
-    """The first row that is as wide as most are, if it reads like names. Titles are narrower."""
     extents = Counter(map(_extent, rows))
     usual = max(extents, key=lambda extent: (extents[extent], extent), default=0)
-    for at, row in enumerate(rows[:_MOST_TITLES]):
-        if _names_the_text(source, row):
-            return at
-        if _extent(row) >= usual > 1:
-            is_prose = at and any(cell.startswith(" ") for cell in row[1:])
-            if _are_names(row) and not is_prose:
-                return at
-            break
-    return 0 if rows and _are_names(rows[0]) else None
+    tops = rows[:_MOST_TITLES]
+    at = next(
+        (n for n, r in enumerate(tops) if _names_a_column(source, r) or _extent(r) >= usual > 1), 0
+    )
+    if (
+        not is_spaced
+        and separator != "\t"
+        and any(c[:1] == " " for r in rows[at:][:1] for c in r[1:])
+    ):
+        return _layout_with(source, lines, separator, is_spaced=True)
+    for top in (at, 0) if rows and _extent(rows[0]) > 1 else (at,):
+        if _has_header(source, rows[top:], is_spaced):
+            return _Layout(separator, is_spaced, top, rows[top:], True)
+    return _Layout(separator, is_spaced, at, rows[at:], _has_header(source, rows[at:], is_spaced))
 
 
-def _names_the_text(source: Source, row: list[str] | None) -> bool:
-    wanted = source.choices.text_column or "text"
-    return bool(row and not wanted.isdigit() and table.find_column(wanted, row))
+def _names_a_column(source: Source, row: list[str]) -> bool:
+    choices = source.choices
+    known = "text", "id", "doc_key", choices.text_column, choices.id_column, choices.speaker_column
+    found = (table.find_column(name, row) for name in known if name and not name.isdigit())
+    return _kind(row[0]) != "number" and any(found)
 
 
-def _are_names(row: list[str]) -> bool:
-    is_numbered = bool(_NUMBER.fullmatch(row[0]))
-    return not is_numbered and not any(map(_is_sentence, row))
+def _has_header(source: Source, rows: list[list[str]], is_spaced: bool) -> bool | None:
+    """A name is of another kind than the cells below it. `None` if the file leaves it open."""
+    if not rows or _names_a_column(source, rows[0]):
+        return bool(rows) or None
+    kinds = list(map(_kind, rows[0][: _extent(rows[0])]))
+    if is_spaced and "phrase" in kinds:
+        return None
+    differs = agrees = False
+    for kind, column in zip(kinds, zip_longest(*rows[1:], fillvalue=""), strict=False):
+        below = Counter(_kind(cell) for cell in column if cell.strip())
+        is_rare = 5 * below[kind] < below.total()
+        is_of_ids = 2 * (below["number"] + below["code"]) > below.total()
+        differs |= is_rare and (kind in ("word", "code") or (kind != "number" and is_of_ids))
+        agrees |= kind in ("number", "code") and bool(below) and not is_rare
+    if (differs and not agrees) or (not rows[1:] and set(kinds) == {"word"} and kinds[1:]):
+        return True
+    return False if kinds[:1] == ["number"] and not differs else None
 
 
-def _is_sentence(cell: str) -> bool:
-    words = len(cell.split(maxsplit=12))
-    return words > 12 or (words > 1 and bool(re.search(r"[^\W\d_]{3}[.!]\W?$", cell[-9:])))
+def _kind(cell: str) -> str | None:
+    found = _KIND.fullmatch(cell := cell.strip(' "')[:200])
+    return found.lastgroup if found else "phrase" if cell else "empty"
 
 
 def _extent(cells: list[str]) -> int:
@@ -188,12 +191,17 @@ def _extent(cells: list[str]) -> int:
 
 
 def _rows(
-    source: Source, lines: Iterator[tuple[int, str]], separator: str, is_spaced: bool
-) -> Iterator[_Row]:
-    """Yield the rows that hold something. A line whose quotes are not CSV's is taken as it is."""
+    source: Source,
+    lines: Iterator[tuple[int, str]],
+    separator: str,
+    is_spaced: bool,
+    notes: bool = False,
+) -> Iterator[tuple[int, list[str]]]:
+    """Yield the rows that hold something. TSV and a single column may quote nothing."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
     again: deque[tuple[int, str]] = deque()
     taken: list[tuple[int, str]] = []
+    width, unquoted = 0, None
 
     def feed() -> Iterator[str]:
         while line := again.popleft() if again else next(lines, None):
@@ -201,26 +209,39 @@ def _rows(
             yield line[1]
 
     while True:
+        reader = csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=is_spaced)
         try:
-            for cells in csv.reader(
-                feed(), delimiter=separator, strict=True, skipinitialspace=is_spaced
-            ):
-                if separator == "\t" and _are_rows_of_their_own(taken, len(cells)):
-                    break
-                if _extent(cells):
-                    yield taken[0][0], cells
-                taken.clear()
-            else:
+            if (cells := next(reader, None)) is None:
                 return
         except csv.Error as error:
-            if "end of data" in str(error) and separator not in ("\t", _ONE_COLUMN):
-                cause = "a quoted cell never ends; close its quote, if the file is not cut off"
-                raise source.error(taken[0][0], cause) from None
-        again.extendleft(reversed(taken[1:]))
-        yield taken[0][0], taken[0][1].rstrip("\r\n").split(separator)
+            cells = None
+            if separator not in ("\t", _ONE_COLUMN):
+                raise source.error(
+                    taken[0][0], _UNENDED if "end of data" in str(error) else _UNDOUBLED
+                ) from None
+        if cells and len(taken) > 1 < len(cells) and _are_rows(taken, separator, len(cells)):
+            if separator == "\t":  # one row's opening quote has met another's closing one
+                cells = None
+            elif notes:
+                source.notice(
+                    f"a cell in line {taken[0][0]} seems to hold whole rows; check its quotes"
+                )
+        if cells is None:
+            again.extendleft(reversed(taken[1:]))
+            cells, unquoted = taken[0][1].rstrip("\r\n").split(separator), taken[0][0]
+        if _extent(cells):
+            if unquoted is not None and len(cells) < width:
+                raise source.error(unquoted, _UNDOUBLED)
+            yield taken[0][0], cells
+            width, unquoted = len(cells), unquoted if unquoted == taken[0][0] else None
         taken.clear()
 
 
-def _are_rows_of_their_own(lines: list[tuple[int, str]], width: int) -> bool:
-    """Many TSV files quote nothing, so one row's opening quote may meet another's closing one."""
-    return len(lines) > 1 < width and all(line.count("\t") == width - 1 for _, line in lines)
+def _are_rows(lines: list[tuple[int, str]], separator: str, width: int) -> bool:
+    """A sentence has a space after its comma."""
+    counts = [
+        line.count(separator) - line.count(", ") * (separator == ",")
+        for _, line in lines
+        if line.strip()
+    ]
+    return all(count == width - 1 for count in counts)

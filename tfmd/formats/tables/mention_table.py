@@ -82,7 +82,8 @@ def other_columns(document: Document, sink: Sink, ours: Iterable[str]) -> dict[s
         for name, value in fields.items()
         if len(str(value)) <= (_LARGEST_LIST if _is_nested(value) else MAX_REPEATED_CHARACTERS)
     }
-    sink.lost["values too large to repeat in every row"] += len(fields) - len(kept)
+    large = (name for name in map(_encodable, fields) if name not in kept)
+    sink.lost.update(f"values of '{name}' too large to repeat in every row" for name in large)
     return set_aside(kept, {*ours, *section_cells(next(iter(document.sections), None))})
 
 

@@ -1,17 +1,21 @@
 """Parquet, through pyarrow: a document for each row in, and a row for each mention out."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import groupby, islice
+from pathlib import Path
 from typing import Any
 
 from tfmd.document import Document
 from tfmd.errors import LimitError, TfmdError, first_line, needing_extra
+from tfmd.formats.folders import PARQUET_PART, files_below
 from tfmd.formats.json_values import to_json
 from tfmd.formats.sink import Sink
 from tfmd.formats.source import Source
 from tfmd.formats.tables.mention_table import MENTION_TABLE, Table
-from tfmd.formats.tables.table import id_column, row_document, text_column
+from tfmd.formats.tables.table import row_document, text_column
 from tfmd.io.spool import Spool, seekable
 from tfmd.limits import MAX_RECORD_CHARACTERS
 
@@ -19,49 +23,115 @@ SIGNATURE = b"PAR1"
 _READ_ROWS, _WRITE_ROWS = 200, 10_000
 
 
+@dataclass(frozen=True)
+class _Cell:
+    value: Any
+    column: Any
+    place: int
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+
 def _pyarrow() -> Any:
     with needing_extra("tables", "Parquet"):
+        import pyarrow.dataset
         import pyarrow.parquet
     return pyarrow
 
 
 def read(source: Source) -> Iterator[Document]:
-    arrow = _pyarrow()
-    if not source.data or not source.data.opening.startswith(SIGNATURE):
-        raise TfmdError(f"{source.name}: this is no Parquet file; name its format with --from")
-    with seekable(source.data) as stream:
-        try:
-            file = arrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
-            _require_small_rows(file.metadata)
-            yield from _documents(source, file)
-        except (arrow.ArrowException, OSError, ValueError, OverflowError) as error:
-            cause = first_line(error)
-            raise TfmdError(f"{source.name}: damaged Parquet ({cause}); fetch it again") from None
-        except TfmdError as error:
-            raise TfmdError(f"{source.name}: {error}") from None
+    arrow, position, text_name = _pyarrow(), 0, None
+    try:
+        for columns in _batches(source):
+            rows = [
+                dict(zip(columns, row, strict=True))
+                for row in zip(*map(_values, columns.values()), strict=True)
+            ]
+            text_name = text_name or text_column(source, list(columns), rows)
+            for place, row in enumerate(rows):
+                if isinstance(text := row.get(text_name), bytes):  # older writers mark no strings
+                    with suppress(UnicodeError):
+                        row[text_name] = text.decode()
+                cells = {name: _Cell(row[name], columns[name], place) for name in row}
+                yield row_document(source, row, text_name, position + place, cells)
+            position += len(rows)
+    except (arrow.ArrowException, OSError, ValueError) as error:
+        cause = first_line(error)
+        raise TfmdError(f"{source.name}: damaged Parquet ({cause}); fetch it again") from None
+    except TfmdError as error:
+        raise TfmdError(f"{source.name}: {error}") from None
 
 
-def _require_small_rows(metadata: Any) -> None:
-    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+def _batches(source: Source) -> Iterator[dict[str, Any]]:
+    """In a folder, `year=2020/` gives the files below it a column."""
+    if source.data:
+        if not source.data.opening.startswith(SIGNATURE):
+            raise TfmdError("this is no Parquet file; name its format with --from")
+        with seekable(source.data) as stream:
+            yield from _of_file(stream, {})
+        return
+    arrow, folder = _pyarrow(), Path(source.name).absolute()
+    files = [
+        p
+        for p in files_below(folder)
+        if PARQUET_PART.fullmatch(f"./{p.relative_to(folder).as_posix()}")
+    ]
+    dataset = arrow.dataset.dataset(
+        files, partitioning="hive", partition_base_dir=folder.as_posix()
+    )
+    for part in dataset.get_fragments():
+        keys = arrow.dataset.get_partition_keys(part.partition_expression)
+        yield from _of_file(
+            part.path,
+            {f.name: arrow.scalar(keys.get(f.name), f.type) for f in dataset.partitioning.schema},
+        )
+
+
+def _of_file(stream: Any, constants: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    arrow, done = _pyarrow(), 0
+    file = arrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+    for group in map(file.metadata.row_group, range(file.num_row_groups)):
         if group.total_byte_size > MAX_RECORD_CHARACTERS * max(1, group.num_rows // _READ_ROWS):
             raise LimitError(
                 f"{_READ_ROWS} of its rows are over the limit of {MAX_RECORD_CHARACTERS:,} bytes; "
                 "save it with smaller row groups"
             )
-
-
-def _documents(source: Source, file: Any) -> Iterator[Document]:
-    names, position, text_name = file.schema_arrow.names, 0, None
-    id_name = id_column(source, names)
+    ranges = {  # pandas stores an index that counts in steps as a description
+        str(index["name"] or "__index_level_0__"): range(
+            index["start"], index["stop"], index["step"]
+        )
+        for index in (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+        if isinstance(index, dict)
+        and (index["name"], index["start"], index["step"]) != (None, 0, 1)
+    }
     for batch in file.iter_batches(_READ_ROWS, use_threads=False):
-        rows = batch.to_pylist()
-        text_name = text_name or text_column(source, names, rows)
-        for row in rows:
-            if isinstance(text := row[text_name], bytes):  # older writers mark no strings
-                with suppress(UnicodeError):
-                    row[text_name] = text.decode()
-            yield row_document(source, row, text_name, id_name, position)
-            position += 1
+        found = list(zip(batch.schema.names, batch.columns, strict=True))
+        found += [
+            (n, arrow.array(r[done : done + len(batch)]))
+            for n, r in ranges.items()
+            if len(r) == file.metadata.num_rows
+        ]
+        columns = {name: arrow.repeat(value, len(batch)) for name, value in constants.items()}
+        own: dict[str, Any] = {}
+        for name, column in found:
+            name = re.sub(r"^__index_level_\d+__$", "index", name)
+            while name in own:
+                name += "_"
+            own[name] = column
+        yield own | {name: column for name, column in columns.items() if name not in own}
+        done += len(batch)
+
+
+def _values(column: Any) -> list[Any]:
+    """What Python cannot hold, such as the year 10183, is spelt out by Arrow."""
+    with suppress(ValueError, OverflowError):
+        if str(column.type) != "time64[ns]":  # Python would cut it silently
+            return list(column.to_pylist())
+    with suppress(NotImplementedError):
+        return list(column.cast("string").to_pylist())
+    shown = {"window": MAX_RECORD_CHARACTERS, "container_window": MAX_RECORD_CHARACTERS}
+    return [" ".join(column.slice(n, 1).to_string(**shown).split()) for n in range(len(column))]
 
 
 def write(documents: Iterable[Document], sink: Sink, table: Table = MENTION_TABLE) -> None:
@@ -71,33 +141,59 @@ def write(documents: Iterable[Document], sink: Sink, table: Table = MENTION_TABL
         raise TfmdError("Parquet is not for a terminal; name a file with -o")
     ours = {str: arrow.string(), int: arrow.int64(), float: arrow.float64()}
     types = {name: ours[kind] for name, kind in table.columns.items()}
-    rows = (row for document in documents for row in table.rows(document, sink))
+    rows = (row for document in documents for row in table.rows(_with_cells(document), sink))
     with Spool() as batches:
         while batch := list(islice(rows, _WRITE_ROWS)):
             names = dict.fromkeys(name for row in batch for name in row)
-            columns = {name: [row.get(name) for row in batch] for name in names}
+            columns = {name: list(_arrays([row.get(name) for row in batch])) for name in names}
             for name in (name for name in names if name not in table.columns):
-                types[name] = _widened(arrow, types.get(name, arrow.null()), columns[name])
-            batches.append(columns)
+                types[name] = _widened(types.get(name, arrow.null()), columns[name])
+            batches.append((len(batch), columns))
         schema = arrow.schema(types.items())
         with arrow.parquet.ParquetWriter(sink.stream, schema) as writer:
-            for columns in batches:
-                nothing = [None] * len(columns["doc_key"])
-                arrays = [_array(arrow, columns.get(n, nothing), kind) for n, kind in types.items()]
+            for size, columns in batches:
+                arrays = [
+                    arrow.chunked_array(
+                        [_cast(a, kind) for a in columns.get(name, [arrow.nulls(size)])]
+                    )
+                    for name, kind in types.items()
+                ]
                 writer.write_table(arrow.Table.from_arrays(arrays, schema=schema))
 
 
-def _widened(arrow: Any, before: Any, values: list[Any]) -> Any:
-    """Values that share no type become strings, and so do objects, whose keys may differ."""
-    with suppress(arrow.ArrowException, OverflowError, UnicodeError):
-        schemas = [arrow.schema([("x", kind)]) for kind in (before, arrow.array(values).type)]
-        kind = arrow.unify_schemas(schemas, promote_options="permissive").field("x").type
-        if "struct" not in str(kind):
-            return kind
+def _with_cells(document: Document) -> Document:
+    kept = {n: c for n, c in document.cells.items() if document.extra.get(n, c) is c.value}
+    return replace(document, extra=document.extra | kept) if kept else document
+
+
+def _arrays(values: list[Any]) -> Iterator[Any]:
+    """JSON's values become strings where they share no type, or are objects, whose keys differ."""
+    arrow = _pyarrow()
+    for kind, run in groupby(values, lambda v: v.column.type if isinstance(v, _Cell) else None):
+        items, array = list(run), None
+        if kind is not None:
+            yield arrow.concat_arrays([cell.column.slice(cell.place, 1) for cell in items])
+            continue
+        with suppress(arrow.ArrowException, OverflowError, UnicodeError):
+            array = arrow.array(items)
+        yield _as_strings(items) if array is None or "struct" in str(array.type) else array
+
+
+def _widened(before: Any, arrays: list[Any]) -> Any:
+    arrow = _pyarrow()
+    schemas = [arrow.schema([("x", kind)]) for kind in (before, *(a.type for a in arrays))]
+    with suppress(arrow.ArrowException):
+        return arrow.unify_schemas(schemas, promote_options="permissive").field("x").type
     return arrow.string()
 
 
-def _array(arrow: Any, values: list[Any], kind: Any) -> Any:
-    if kind == arrow.string():
-        values = [v if v is None or isinstance(v, str) else to_json(v) for v in values]
-    return arrow.array(values).cast(kind, safe=False)
+def _cast(array: Any, kind: Any) -> Any:
+    if array.null_count == len(array):
+        return _pyarrow().nulls(len(array), kind)
+    is_spelt = kind == "string" and array.type != kind
+    return _as_strings(_values(array)) if is_spelt else array.cast(kind, safe=False)
+
+
+def _as_strings(values: list[Any]) -> Any:
+    texts = [v if v is None or isinstance(v, str) else to_json(v) for v in values]
+    return _pyarrow().array(texts, "string")

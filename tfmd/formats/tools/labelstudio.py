@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import pairwise
+from functools import partial
+from itertools import chain, pairwise
 from statistics import fmean
 from typing import Any
 
@@ -17,28 +18,29 @@ from tfmd.formats.sink import Sink
 from tfmd.formats.source import EVERYONE, Source
 from tfmd.formats.tables import table
 from tfmd.formats.texts.text import as_chosen, require_unicode
+from tfmd.formats.tools.projects import NOBODY, one_version
 from tfmd.formats.tools.standoff import NO_LABEL, Mark, QuotedText, annotate, is_coreference
 from tfmd.io.spool import Spool
 
 _Object = dict[str, Any]
 _REMEDY = "export the project from Label Studio as JSON"
 _ADDRESS = re.compile(r"(/data/|/storage-data/|/tasks/\d+/|(https?|s3|gs|azure-blob)://)\S+")
-_NOT_ANNOTATED = "tasks that were skipped or not annotated"
 
 
 def read(source: Source) -> Iterator[Document]:
     """Predictions are read only where no task is annotated, so that they never pass for gold."""
-    tasks, annotated = _Tasks(source), False
+    tasks, found, annotated = _Tasks(source), enumerate(records(source)), False
     with Spool() as waiting:
-        for position, (line, task) in enumerate(records(source)):
+        for position, (line, task) in found:
+            waiting.append(to_json([position, [line, task]]))
             annotated = annotated or (isinstance(task, dict) and bool(_annotations(task)))
-            if annotated:
-                yield from tasks.read(line, position, task, annotated=True)
-            else:
-                waiting.append((line, position, to_json(task)))
-        source.left_out[_NOT_ANNOTATED] += len(waiting) * annotated
-        for line, position, text in [] if annotated else waiting:
-            yield from tasks.read(line, position, json.loads(text), annotated=False)
+            if annotated and tasks.shows_text(task):
+                break
+        for position, (line, task) in chain(map(json.loads, waiting), found):
+            try:
+                yield from tasks.read(_expect(task, dict, "it"), position, annotated)
+            except TfmdError as error:
+                raise source.error(line, f"task {position + 1}: {error}") from None
 
 
 def _annotations(task: _Object) -> Any:
@@ -50,37 +52,41 @@ class _Tasks:
         self._source = source
         self._text_name: str | None = None
 
-    def read(self, line: int, position: int, task: Any, annotated: bool) -> Iterator[Document]:
-        try:
-            for version in self._versions(_expect(task, dict, "it"), annotated):
-                self._source.annotator = _annotator(version)[0] if annotated else None
-                results = _objects(version.get("result"), "its 'result'")
-                yield self._document(task, results, position, annotated)
-        except TfmdError as error:
-            raise self._source.error(line, f"task {position + 1}: {error}") from None
+    def shows_text(self, task: Any) -> bool:
+        with suppress(TfmdError):
+            versions = _objects(_annotations(_expect(task, dict, "it")), "it")
+            self._find_text(task, [r for v in versions for r in _objects(v.get("result"), "it")])
+        return bool(self._text_name)
 
-    def _versions(self, task: _Object, annotated: bool) -> list[_Object]:
+    def read(self, task: _Object, position: int, annotated: bool) -> Iterator[Document]:
         source, given = self._source, _annotations(task) if annotated else task.get("predictions")
         if not annotated and isinstance(given, list):  # an export may give only their ids
             source.left_out["predictions that are only an id"] += sum(type(p) is int for p in given)
             given = [prediction for prediction in given if type(prediction) is not int]
-        versions = [v for v in _objects(given, "its annotations") if not v.get("was_cancelled")]
-        if annotated:
-            latest = {_annotator(version)[0]: version for version in versions}
-            source.annotators.update(filter(None, latest))
-            if (wanted := source.choices.annotator) == EVERYONE:
-                return list(latest.values())
-            versions = [v for v in versions if not wanted or wanted in _annotator(v)]
-            source.left_out[_NOT_ANNOTATED] += not versions
-        others = "annotations of a task other than its last (see --annotator)"
-        source.left_out[others] += len(versions[:-1])
-        return versions[-1:] or [{}] * (not annotated)
+        versions, wanted = [], source.choices.annotators * annotated
+        for version in (
+            v for v in _objects(given, "its annotations") if not v.get("was_cancelled")
+        ):
+            names = _annotator(version) if annotated else [NOBODY]
+            source.annotators.update(filter(None, names[:1]))
+            for name in [name for name in names if not wanted or name in wanted][:1]:
+                is_curated = version.get("ground_truth") is True and not source.choices.annotator
+                versions.append((None if is_curated else name, version))
+        read = partial(self._document, task, position=position, annotated=annotated)
+        if source.choices.annotator == EVERYONE and annotated:
+            for source.annotator, version in dict(versions).items():
+                yield read(version)
+        elif versions or not annotated or (source.choices.unannotated and not wanted):
+            each = ((name, [read(version)]) for name, version in versions or [(NOBODY, {})])
+            yield from one_version("its text", source.choices, source.left_out, each)
+        else:
+            source.left_out["tasks that were skipped or not annotated"] += 1
 
     def _document(
-        self, task: _Object, results: list[_Object], position: int, annotated: bool
+        self, task: _Object, version: _Object, position: int, annotated: bool
     ) -> Document:
-        source, data = self._source, dict(_expect(task.get("data"), dict, "its 'data'"))
-        name = self._text_name = self._find_text(data, results)
+        source, results = self._source, _objects(version.get("result"), "its 'result'")
+        name, data = self._find_text(task, results), dict(task["data"])
         text = "" if (given := data.pop(name)) is None else _expect(given, str, f"its '{name}'")
         if _ADDRESS.fullmatch(text.strip()) and "doc_key" not in data:
             raise TfmdError(
@@ -103,26 +109,21 @@ class _Tasks:
         document.extra = {"data": data} if data else {}
         return annotate(source, document, marks, links)
 
-    def _find_text(self, data: _Object, results: list[_Object]) -> str:
+    def _find_text(self, task: _Object, results: list[_Object]) -> str:
         """An export does not say which field was shown, but the results quote it and name it."""
-        if wanted := self._source.choices.text_column:
-            return table.named_column(wanted, data, "--text-column")
-        names = [name for name, value in data.items() if type(value) is str and name != "doc_key"]
+        data = _expect(task.get("data"), dict, "its 'data'")
         first = next((result for result in results if result.get("type") == "labels"), {})
-        fitting = [name for name in names if first and _fits(first, data[name])] or names
-        for hint in (self._text_name, first.get("to_name"), "text"):
-            if isinstance(hint, str) and (name := table.find_column(hint, fitting)):
-                return name
-        for name in (self._text_name, "text"):
-            if name in data and not (first and fitting):
-                return str(name)
-        if not fitting:
+        names = [name for name, value in data.items() if name != "doc_key"]
+        if first and not self._source.choices.text_column:
+            names = [n for n in names if type(data[n]) is str and _fits(first, data[n])] or names
+        if not names:
             raise TfmdError(f"its data has no text; {_REMEDY}")
-        wordy = table.with_words(fitting, [data]) or fitting
-        name = max(wordy, key=lambda name: len(data[name]))
-        if len(wordy) > 1:
-            self._source.notice(f"its text is taken to be '{name}'; --text-column names another")
-        return name
+        hints = () if self._source.choices.text_column else (self._text_name, first.get("to_name"))
+        found = (table.find_column(hint, names) for hint in hints if isinstance(hint, str))
+        self._text_name = next(filter(None, found), None) or table.text_column(
+            self._source, names, [data]
+        )
+        return self._text_name
 
 
 def _fits(result: _Object, text: str) -> bool:
@@ -135,7 +136,7 @@ def _annotator(annotation: _Object) -> list[str]:
     """The address, if the export has it, and the user's number."""
     who = annotation.get("completed_by")
     names = [who.get("email"), who.get("id")] if isinstance(who, dict) else [who]
-    return [str(name) for name in names if name not in (None, "")] or [""]
+    return [str(name) for name in names if name not in (None, "")] or [NOBODY]
 
 
 def _marks(result: _Object, text: QuotedText, scored: bool) -> list[Mark]:
@@ -191,8 +192,8 @@ def _task(document: Document, sink: Sink) -> _Object:
         )
     results += [
         {"type": "relation", "from_id": names[later], "to_id": names[earlier], "direction": "right"}
-        for chain in sink.chains(document)
-        for earlier, later in pairwise(chain)
+        for spans in sink.chains(document)
+        for earlier, later in pairwise(spans)
     ]
     ours = {"doc_key": document.doc_key, "text": document.text}
     prediction = {"model_version": "tfmd", **_task_score(document), "result": results}

@@ -1,18 +1,29 @@
-"""The layout of a team's export: whose version of which document each file is."""
+"""A team's export: whose version of which document each file is, and which version is read."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
-from tfmd.formats.source import stem_of
+from tfmd.document import Document
+from tfmd.errors import TfmdError
+from tfmd.formats.source import Choices, stem_of
+from tfmd.io.spool import Spool
+from tfmd.io.storage import value_digest
 
+NOBODY = ""
+"""The annotator of a document as it was imported. That of a curated one is `None`."""
 _VERSION = re.compile(
-    r"(?P<root>(?:.*/)?)(?P<stage>annotation|curation)(?P<binary>_ser)?/"
-    r"(?P<document>[^/]+)/(?P<file>[^/]+)"
+    r"(?P<root>(?:.*/)?)(?:(?P<stage>annotation|curation)(?:_ser)?/"
+    r"(?P<document>[^/]+)/(?P<file>[^/]+)|source/(?P<source>[^/]+))"
 )
-_IMPORTED, _CURATED = "INITIAL_CAS", "CURATION_USER"
+_ONLY_IN_AN_EXPORT = re.compile(
+    r"(?i)/(INITIAL_CAS|CURATION_USER)\.[^/]+$|\.ser$"
+    r"|\.(txt|tsv|xmi|xml|json|conllu?|html?|pdf)/[^/]+\.(tsv|xmi|json|zip|conllu?)(\.gz)?$"
+)
+_ROLES = {"INITIAL_CAS": NOBODY, "CURATION_USER": None}
+
+Versions = Iterable[tuple[str | None, Iterable[Document]]]
 
 
 @dataclass(frozen=True)
@@ -22,48 +33,88 @@ class Version:
     """The export's folder, with its closing slash."""
     document: str
     annotator: str | None
-    """`None` if it is the curated version."""
-    is_readable: bool
-    """A `.ser` file is not, and the document as it was imported is nobody's work."""
-
-    @property
-    def is_binary(self) -> bool:
-        return self.path.endswith(".ser")
 
 
 def inception_versions(paths: Iterable[str]) -> list[Version]:
-    """Find INCEpTION's `annotation/DOCUMENT/USER.tsv` and `curation/DOCUMENT/` among the paths."""
+    """Find `annotation/DOCUMENT/USER.tsv`, `curation/DOCUMENT/` and `source/DOCUMENT`."""
     paths = list(paths)
     found = [match for path in paths if (match := _VERSION.fullmatch(path))]
-    # Other corpora have a folder `annotation` too, but none whose folders are named like files.
-    roots = {
-        match["root"]
-        for match in found
-        if stem_of(match["file"]) in (_IMPORTED, _CURATED)
-        or match["binary"]
-        or PurePosixPath(match["document"]).suffix[1:].isalpha()
-    }
-    roots |= {
-        path.removesuffix(name)
-        for path in paths
-        if (name := path.rpartition("/")[2]).startswith("exportedproject")
-    }
-    return [_version(match) for match in found if match["root"] in roots]
-
-
-def _version(match: re.Match[str]) -> Version:
-    user = stem_of(match["file"])
-    is_readable = not match["binary"] and user.lower() not in (_IMPORTED.lower(), "typesystem")
-    annotator = None if match["stage"] == "curation" or user == _CURATED else user
-    return Version(match[0], match["root"], match["document"], annotator, is_readable)
+    roots = {m["root"] for m in found if m["stage"] and _ONLY_IN_AN_EXPORT.search(m[0])}
+    roots |= {m[1] for path in paths if (m := re.fullmatch(r"(.*/|)exportedproject[^/]*", path))}
+    return [
+        Version(m[0], m["root"], m["document"] or m["source"], _ROLES.get(user, user))
+        for m in found
+        for user in ["CURATION_USER" if m["stage"] == "curation" else stem_of(m["file"] or "")]
+        if m["root"] in roots and (m["file"] or "").lower() != "typesystem.xml"
+    ]
 
 
 def by_document(versions: Iterable[Version]) -> Iterator[tuple[str, list[Version]]]:
-    """Yield each document's key, and its readable versions: the curated one, then by annotator."""
+    """Yield each document's key, and its readable versions, the curated one first."""
     grouped: dict[tuple[str, str], list[Version]] = defaultdict(list)
-    for version in versions:
-        grouped[version.root, version.document] += [version] * version.is_readable
+    for version in sorted(versions, key=lambda v: (v.annotator is not None, v.path)):
+        grouped[version.root, version.document] += [version] * (not version.path.endswith(".ser"))
     stems = Counter((root, stem_of(name)) for root, name in grouped)
     for root, name in sorted(grouped):
-        key = stem_of(name) if stems[root, stem_of(name)] == 1 else name
-        yield key, sorted(grouped[root, name], key=lambda version: version.annotator or "")
+        yield stem_of(name) if stems[root, stem_of(name)] == 1 else name, grouped[root, name]
+
+
+def one_version(
+    title: str, choices: Choices, left_out: Counter[str], versions: Versions
+) -> list[Document]:
+    """The curated one, or the only one with mentions. Of one person's, the last comes first."""
+    real: dict[str | None, list[Document]] = {}
+    empty: list[list[Document]] = []
+    for annotator, documents in ((name, list(documents)) for name, documents in versions):
+        if not any(document.mentions for document in documents):
+            empty.append(documents)
+            continue
+        left_out["a person's earlier versions"] += annotator in real
+        real[annotator] = documents
+        if annotator is None:
+            break
+    if not real:
+        return empty[0] if empty else []
+    asked = [name for name in (None, *choices.annotators) if name in real]
+    name, *others = asked[:1] or real
+    work = {n: [(document.mentions, document.clusters) for document in real[n]] for n in real}
+    if (rivals := [str(n) for n in others if work[n] != work[name]]) and not choices.unannotated:
+        raise TfmdError(
+            f"{title} is annotated differently by {' and '.join([str(name), *rivals])}; name "
+            f"one with --annotator, or several by preference: --annotator {name},{rivals[0]}"
+        )
+    left_out[f"empty versions beside that of {name or 'the task'}"] += len(empty)
+    left_out[f"other versions than that of {name} (see --annotator)"] += len(rivals)
+    return real[name]
+
+
+def of_all_files(
+    title: str, choices: Choices, left_out: Counter[str], files: Versions
+) -> Iterator[Document]:
+    """A zip's files are parts of a corpus, or in doccano's each annotator's copy of it."""
+    places: dict[tuple[str, int], list[int]] = defaultdict(list)
+    filled, has_ids = 0, True
+    with Spool() as spool:
+        for annotator, documents in files:
+            uses: Counter[str] = Counter()
+            for document in documents:
+                has_ids &= "id" in document.extra
+                uses[
+                    same := value_digest(
+                        [document.extra.get("id"), document.text or document.tokens]
+                    )
+                ] += 1
+                places[same, uses[same]].append(spool.append((annotator, [document])))
+            filled += bool(uses)
+        if not (
+            has_ids
+            or choices.annotators
+            or set(map(len, places.values())) in ({1}, {filled}, set())
+        ):
+            raise TfmdError(
+                f"{title}: its files share some texts, so they may be parts or annotators' work; "
+                "name one with --annotator, or unzip it to read them all"
+            )
+        for versions in (list(map(spool.at, found)) for found in places.values()):
+            key = versions[0][1][0].doc_key
+            yield from one_version(f"{title}: '{key}'", choices, left_out, versions)

@@ -1,59 +1,87 @@
 """Reads the spans that doccano, Prodigy and their like give by character in a JSON record."""
 
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from tfmd.document import Document
-from tfmd.errors import TfmdError
-from tfmd.formats.json_values import to_json
-from tfmd.formats.source import EVERYONE, Source
+from tfmd.document.offsets import Utf16
+from tfmd.errors import TfmdError, suggest
+from tfmd.formats.json_values import records, to_json
+from tfmd.formats.source import Source
 from tfmd.formats.texts.text import require_unicode
 from tfmd.formats.tools.standoff import Mark, QuotedText, annotate, is_coreference
 
 SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations", "input_mentions")
 _EDGES = (("start_char", "end_char"), ("start_offset", "end_offset"), ("start", "end"))
+_SELF_EVIDENT = ("text", "token_start", "start_char")
 _WHO = ("_annotator_id", "_session_id", "username")
+
+
+def annotators(source: Source) -> Iterator[str]:
+    return filter(None, (_annotator(r) for _, r in records(source) if isinstance(r, dict)))
+
+
+def full_name(title: str, wanted: str, known: Collection[str]) -> str:
+    """Prodigy calls a person `DATASET-NAME`."""
+    names = [wanted] if wanted in known else sorted(n for n in known if n.endswith(f"-{wanted}"))
+    if names[1:]:
+        raise TfmdError(
+            f"{title}: '{wanted}' may be {' or '.join(names)}; give --annotator one of them"
+        )
+    return names[0] if names else wanted
+
+
+def _annotator(record: dict[str, Any]) -> str | None:
+    names = (record[key] for key in _WHO if isinstance(record.get(key), str))
+    return next(names, None) if _is_task(record) else None
+
+
+def _is_task(record: dict[str, Any]) -> bool:
+    return any(key in record for key in ("_task_hash", "_input_hash", "relations", *SPAN_KEYS))
 
 
 def is_wanted(source: Source, record: dict[str, Any]) -> bool:
     """Prodigy also exports what was turned down, and every annotator's work in one file."""
-    who = next((record[key] for key in _WHO if isinstance(record.get(key), str)), None)
-    is_annotated = any(key in record for key in ("_task_hash", "_input_hash", *SPAN_KEYS))
-    if who and is_annotated:
+    if who := _annotator(record):
         source.annotators.add(who)
         source.annotator = who
-        wanted = source.choices.annotator
-        if wanted not in (None, EVERYONE, who) and not who.endswith(f"-{wanted}"):  # DATASET-NAME
+        if who not in (source.choices.annotators or [who]):
             return False
-        if not wanted and len(source.annotators) > 1:
+        if not source.choices.annotator and len(source.annotators) > 1:
             source.notice(
                 "it holds several annotators' work, all of which is read; --annotator picks one's"
             )
-    if is_annotated and record.get("answer") in ("reject", "ignore"):
-        source.left_out["tasks that were rejected or ignored"] += 1
-        return False
-    return True
+    is_left_out = _is_task(record) and _is_rejected(record) and not source.choices.unannotated
+    source.left_out["tasks that were rejected or ignored"] += is_left_out
+    return not is_left_out
 
 
-def with_spans(source: Source, document: Document) -> Document:
+def with_spans(source: Source, document: Document, is_ours: bool) -> Document:
     """Make mentions of the spans in its `extra`. A key that holds anything else stays there."""
     extra = document.extra
     key = next((key for key in SPAN_KEYS if _are_spans(key, extra.get(key))), None)
     if key == "spans" or (key is None and extra.get("spans") == []):
         extra.pop("tokens", None)  # Prodigy's, which are not those that the document gets
-    if key is None:
+    given: Any = extra.get("relations")
+    are_objects = isinstance(given, list) and all(isinstance(item, dict) for item in given)
+    if _is_rejected(extra) or not (key or (are_objects and any("head_span" in r for r in given))):
         return document
-    text, scored = QuotedText(document.text or ""), "answer" not in extra
-    items = [item for item in extra.pop(key) if not _is_rejected(item)]
-    marks = [_mark(item, text, scored) for item in items]
-    names = {str(i["id"]): m.name for i, m in zip(items, marks, strict=True) if "id" in i}
-    relations = extra.get("relations")
-    links = []
-    if isinstance(relations, list) and all(isinstance(relation, dict) for relation in relations):
-        for relation in extra.pop("relations"):
-            if is_coreference(str(relation.get("type") or relation.get("label") or "")):
-                links.append(_ends(relation, names))
-            else:
-                source.left_out["relations other than coreference"] += 1
+    relations = extra.pop("relations") if are_objects else []
+    same = [r for r in relations if is_coreference(str(r.get("type") or r.get("label") or ""))]
+    source.left_out["relations other than coreference"] += len(relations) - len(same)
+    spans = [_span(item) for item in (extra.pop(key) if key else []) if not _is_rejected(item)]
+    ends = [[_span(r[end]) for end in ("head_span", "child_span") if r.get(end)] for r in same]
+    listed = {span["edges"] for span in spans}
+    spans += {e["edges"]: e for pair in ends for e in pair if e["edges"] not in listed}.values()
+    names = {str(span["id"]): str(span["edges"]) for span in spans if "id" in span}
+    links = [  # Prodigy repeats the two spans, and doccano gives their ids.
+        [str(end["edges"]) for end in pair]
+        or [names.get(str(r.get(k)), "") for k in ("from_id", "to_id")]
+        for r, pair in zip(same, ends, strict=True)
+    ]
+    text = QuotedText(document.text or "")
+    counting = _counting(source, text.text, spans, is_ours)
+    marks = [_mark(span, text, counting, "answer" not in extra) for span in spans]
     return annotate(source, document, marks, links)
 
 
@@ -72,25 +100,48 @@ def _is_rejected(item: Any) -> bool:
     return isinstance(item, dict) and item.get("answer") in ("reject", "ignore")
 
 
-def _mark(item: Any, text: QuotedText, scored: bool) -> Mark:
+def _span(item: Any) -> dict[str, Any]:
     span = dict(zip(("start", "end", "label"), item, strict=False)) if type(item) is list else item
-    edges: list[Any] = (
-        [[span.get(a), span.get(b)] for a, b in _EDGES] if isinstance(span, dict) else []
+    for start, end in _EDGES if isinstance(span, dict) else ():
+        if type(span.get(start)) is type(span.get(end)) is int:
+            return {**span, "edges": (span[start], span[end])}
+    raise TfmdError(f'{to_json(item)[:40]} is no span; write [0, 3, "person"]')
+
+
+def _counting(source: Source, text: str, spans: list[Any], is_ours: bool) -> Callable[[int], int]:
+    """A browser counts an emoji as two. A span that quotes its words or tokens shows its own."""
+    countings: dict[str, Any] = {"characters": int, "utf-16": Utf16(text).character}
+    if wanted := source.choices.offsets:
+        if wanted not in countings:
+            raise TfmdError(f"--offsets cannot be '{wanted}'; {suggest(wanted, countings)}")
+        return countings[wanted]
+    bare = [span["edges"] for span in spans if not any(map(span.__contains__, _SELF_EVIDENT))]
+    places = {name: [(at(a), at(b)) for a, b in bare] for name, at in countings.items()}
+    if is_ours or places["characters"] == places["utf-16"]:
+        return int
+    inside = [name for name in places if all(end <= len(text) for _, end in places[name])]
+    fitting = [name for name in inside if all(_are_words(text, *p) for p in places[name])] or inside
+    if fitting[1:]:
+        raise TfmdError(
+            "its spans differ by whether an emoji counts as one or two; say which with "
+            "--offsets characters, or for doccano's own with --offsets utf-16"
+        )
+    if fitting == ["utf-16"]:
+        source.notice("spans are counted in UTF-16 units where only that fits the words")
+    return countings[fitting[0]] if fitting else int
+
+
+def _are_words(text: str, start: int, end: int) -> bool:
+    cuts_a_word = any(
+        at and len(text) > at and text[at - 1 : at + 1].isalnum() for at in (start, end)
     )
-    given = next((pair for pair in edges if list(map(type, pair)) == [int, int]), None)
-    if given is None:
-        raise TfmdError(f'{to_json(item)[:40]} is no span; write [0, 3, "person"]')
-    quoted = span.get("text")
-    start, end = text.locate(given, quoted if isinstance(quoted, str) else None)
+    return not cuts_a_word and text[start:end] == text[start:end].strip() != ""
+
+
+def _mark(span: dict[str, Any], text: QuotedText, at: Callable[[int], int], scored: bool) -> Mark:
+    quoted = span["text"] if isinstance(span.get("text"), str) else None
+    start, end = text.locate([edge if quoted else at(edge) for edge in span["edges"]], quoted)
     label = next((str(span[k]) for k in ("label", "type") if span.get(k) is not None), None)
     require_unicode(label or "", "a label")
     score = span.get("score") if scored and type(span.get("score")) in (int, float) else None
-    return Mark(f"{given[0]}-{given[1]}", start, end, label or None, score)
-
-
-def _ends(relation: dict[str, Any], names: dict[str, str]) -> list[str]:
-    """Prodigy repeats the two spans, and doccano gives their ids."""
-    spans = relation.get("head_span"), relation.get("child_span")
-    if all(isinstance(span, dict) for span in spans):
-        return [f"{span.get('start')}-{span.get('end')}" for span in spans if span]
-    return [names.get(str(relation.get(key)), "") for key in ("from_id", "to_id")]
+    return Mark(str(span["edges"]), start, end, label or None, score)

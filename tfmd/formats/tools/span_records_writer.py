@@ -12,6 +12,7 @@ from tfmd.formats.json_values import to_json
 from tfmd.formats.sink import Sink
 from tfmd.formats.tools.standoff import NO_LABEL
 
+_OVERLAPS = "overlaps of mentions, unless the project is made with 'Allow overlapping spans'"
 _OF_PRODIGY = ("doc_key", "text", "tokens", "spans", "relations", "answer")
 
 
@@ -19,6 +20,8 @@ def write_doccano(documents: Iterable[Document], sink: Sink) -> None:
     for document in map(Document.with_text, documents):
         mentions = outermost_first(document.mentions)
         labels = [[m.start_char, m.end_char, m.label or NO_LABEL] for m in mentions]
+        places = sorted((m.start, m.end) for m in mentions)
+        sink.lost[_OVERLAPS] += sum(b[0] <= a[1] for a, b in pairwise(places))
         record = {"doc_key": document.doc_key, "text": document.text, "label": labels}
         sink.write_lines(to_json(record | _others(document, record)))
 

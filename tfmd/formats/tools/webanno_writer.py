@@ -20,13 +20,15 @@ def write(documents: Iterable[Document], sink: Sink) -> None:
     columns = _entity_columns(document)
     linked = _chain_columns(document, sink)
     sink.write_lines("#FORMAT=WebAnno TSV 3.3", _ENTITIES, *[_CHAINS] * bool(linked), "")
-    units, number = Utf16(text).units, 0
+    units, number, gaps, reached = Utf16(text).units, 0, [], 0
     for sentence, offset in zip(document.sentences, document.sentence_starts, strict=True):
         tokens = [token for token, word in enumerate(sentence, offset) if word.strip()]
         sink.lost["tokens of white space alone"] += len(sentence) - len(tokens)
         if not tokens:
             continue
         number += 1
+        gaps.append(text[reached : places[tokens[0]][0]].strip("\n"))
+        reached = places[tokens[-1]][1]
         whole = escape(text[places[tokens[0]][0] : places[tokens[-1]][1]], RESERVED_IN_TEXT)
         sink.write_lines("", *(f"#Text={line}" for line in whole.split("\n")))
         for index, token in enumerate(tokens, 1):
@@ -35,6 +37,7 @@ def write(documents: Iterable[Document], sink: Sink) -> None:
             cells.append(escape(text[start:end], RESERVED_IN_COLUMNS))
             cells += ["|".join(column.get(token, "_")) for column in columns + linked]
             sink.write_lines("\t".join(cells) + "\t")
+    sink.lost["the white space around sentences"] += sum(map(bool, [*gaps, text[reached:]]))
 
 
 def _entity_columns(document: Document) -> list[dict[int, list[str]]]:
