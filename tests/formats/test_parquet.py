@@ -95,7 +95,7 @@ def test_pandas_index_is_a_column(index, expected, monkeypatch):
     assert found.select(found.column_names[12:]).to_pydict() == expected
 
 
-@pytest.mark.parametrize("path", ["all/reviews", "all"])
+@pytest.mark.parametrize("path", ["all/reviews", "./all/reviews/", "all"])
 def test_a_folders_partitions_are_columns(path):
     table = pyarrow.table({"text": TEXTS, "year": [2020, 2021], "town": ["São Paulo/SP", None]})
     pyarrow.parquet.write_to_dataset(table, "all/reviews", partition_cols=["year", "town"])

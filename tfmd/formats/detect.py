@@ -54,7 +54,9 @@ _LOOKALIKES = {
 
 
 def detect_format(source: Source, otherwise: str | None = None) -> str:
-    if not source.data or source.data.opening.startswith(parquet.SIGNATURE + b"\x15"):
+    if source.parts or (
+        source.data and source.data.opening.startswith(parquet.SIGNATURE + b"\x15")
+    ):
         return "parquet"
     ending = ending_of(source.name)
     named = BY_ENDING.get(ending) or ("conll" if ending.endswith("conll") else None)

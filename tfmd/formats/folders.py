@@ -107,7 +107,7 @@ def unique_stems(paths: Sequence[str]) -> dict[str, str]:
         for path in paths
     }
     stems = {path: stem_of(whole[path].name) for path in paths}
-    top = os.path.commonpath([file.parent for file in whole.values()] or ["."])
+    top = os.path.commonpath([file.parent for file in whole.values()] or [Path()])
     for has_ending in (False, True, True):
         uses = Counter(stems.values())
         for path in [path for path in stems if uses[stems[path]] > 1]:

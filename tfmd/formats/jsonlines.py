@@ -54,7 +54,7 @@ def read(source: Source) -> Iterator[Document]:
 
 def write(documents: Iterable[Document], sink: Sink) -> None:
     for document in documents:
-        ours = OF_TOKENS if document.text is None else OF_A_RECORD
+        ours: tuple[str, ...] = OF_TOKENS if document.text is None else OF_A_RECORD
         sections = section_records.section_fields(document)
         ours += tuple(sections)
         record: dict[str, Any] = {

@@ -11,6 +11,7 @@ from typing import IO, Any
 from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.formats.archives import ZIP_SIGNATURES, Members, folder_members, zip_members
+from tfmd.formats.folders import PARQUET_PART
 from tfmd.formats.source import EVERYONE, Choices, Source, ending_of, stem_of
 from tfmd.formats.tools import projects
 from tfmd.formats.tools.cas import TYPE_SYSTEM
@@ -48,10 +49,15 @@ class Opener:
             yield from self.of_stream("stdin", stream, lambda _: None)
         elif Path(path).is_dir():
             members = folder_members(Path(path))
+            shown = partial(_shown, Path(path))
             if projects.inception_versions(members):
-                yield from self._of_export(path, members, partial(_shown, Path(path)), 0)
+                yield from self._of_export(path, members, shown, 0)
             else:
-                yield self._source(path, "")
+                source = self._source(path, "")
+                source.parts = [
+                    name for name in map(shown, members) if PARQUET_PART.fullmatch(f"./{name}")
+                ]
+                yield source
         else:
             versions = projects.inception_versions([Path(path).absolute().as_posix()])
             stem = stem_of(versions[0].document) if versions else None

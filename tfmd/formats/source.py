@@ -65,7 +65,8 @@ class Source:
         """Files that share this may hold versions of the same documents, and it picks from them."""
         self.is_pipe = False
         self.data: ByteStream | None = None
-        """For a format that is no text. A folder of Parquet files has none."""
+        """For a format that is no text. A folder of Parquet files has `parts` instead."""
+        self.parts: list[str] = []
         self.beside: Callable[[str], bytes | None] = lambda _: None
         """Reads a file of that name from the same folder or archive."""
         self.annotator: str | None = None

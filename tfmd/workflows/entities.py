@@ -13,8 +13,8 @@ from tfmd.detection.stages.keep_types import KeepTypes, note_absent_types, parse
 from tfmd.document import Document, Entity
 from tfmd.errors import TfmdError
 from tfmd.models.description import Description
-from tfmd.pipeline.correcting import as_corrections
 from tfmd.models.names import DEFAULT_MODEL
+from tfmd.pipeline.correcting import as_corrections
 from tfmd.pipeline.detector import Detector
 from tfmd.pipeline.loading import load
 from tfmd.runtime.stored import Place

@@ -5,12 +5,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
-from pathlib import Path
 from typing import Any
 
 from tfmd.document import Document
 from tfmd.errors import LimitError, TfmdError, first_line, needing_extra
-from tfmd.formats.folders import PARQUET_PART, files_below
 from tfmd.formats.json_values import to_json
 from tfmd.formats.sink import Sink
 from tfmd.formats.source import Source
@@ -71,15 +69,8 @@ def _batches(source: Source) -> Iterator[dict[str, Any]]:
         with seekable(source.data) as stream:
             yield from _of_file(stream, {})
         return
-    arrow, folder = _pyarrow(), Path(source.name).absolute()
-    files = [
-        p
-        for p in files_below(folder)
-        if PARQUET_PART.fullmatch(f"./{p.relative_to(folder).as_posix()}")
-    ]
-    dataset = arrow.dataset.dataset(
-        files, partitioning="hive", partition_base_dir=folder.as_posix()
-    )
+    arrow, root = _pyarrow(), source.name
+    dataset = arrow.dataset.dataset(source.parts, partitioning="hive", partition_base_dir=root)
     for part in dataset.get_fragments():
         keys = arrow.dataset.get_partition_keys(part.partition_expression)
         yield from _of_file(
