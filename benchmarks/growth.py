@@ -16,6 +16,8 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from layouts import layouts
+
 import tfmd
 from tfmd import Document, Mention
 from tfmd.cli.printing import print_table
@@ -25,7 +27,7 @@ from tfmd.metrics.pairing import pair_documents
 from tfmd.metrics.report import coreference_report, score_report
 from tfmd.metrics.singletons import Judged, singleton_report
 
-LIMIT, SHORT_CHARACTERS, CHAINS = 12, 500, 50_000
+LIMIT, SHORT_CHARACTERS, CHAINS = 11, 500, 50_000
 
 Work = Iterator[tuple[str, Callable[[], object]]]
 
@@ -65,6 +67,8 @@ def formats(text: str, folder: Path) -> Work:
                     f"read {name}, {shape}",
                     partial(read_documents, path, name, text_column=column),
                 )
+    for name, path in layouts(documents, folder):
+        yield f"read {name}", partial(read_documents, path)
     body = "".join(f"<p>{html.escape(part)}</p>" for part in text.split("\n\n"))
     article = body.replace("<p>", '<sentence><cons sem="G#DNA">A</cons> ').replace(
         "/p>", "/sentence>"

@@ -2,18 +2,18 @@
 
 import logging
 import shutil
-from dataclasses import replace
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from samples import annotated
+from samples import SAVED_AS, annotated, story, written
 
 from tfmd.document.offsets import letters_of
 from tfmd.formats import READERS, WRITERS, read_documents, write_documents
 from tfmd.formats.texts.text import from_text
 
 FOR_PEOPLE = {"text", "html", "csv", "tsv", "parquet"}  # they read other things than they write
+FORMATS = sorted(READERS.keys() & WRITERS.keys() - FOR_PEOPLE)
 WORDS = ["Ada", "she", "🦊", "👩‍🌾", "Zoë", "小明", "10", "#", "_", '"', "(", "|", ".", "?"]
 PIECES = st.tuples(st.sampled_from(WORDS), st.sampled_from([" ", " ", "", "\n", "\r\n\r\n", "\t"]))
 TEXTS = st.lists(PIECES.map("".join), max_size=8).map("".join)
@@ -37,7 +37,7 @@ ASPECTS = {
 }
 
 
-@pytest.mark.parametrize("format", sorted(READERS.keys() & WRITERS.keys() - FOR_PEOPLE))
+@pytest.mark.parametrize("format", FORMATS)
 @given(documents=st.lists(annotated(BARE), min_size=1, max_size=3))
 @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
 def test_what_a_format_holds_comes_back_and_the_rest_is_noted(format, caplog, documents):
@@ -45,7 +45,7 @@ def test_what_a_format_holds_comes_back_and_the_rest_is_noted(format, caplog, do
     caplog.clear()
     is_one_each = WRITERS[format].one_document
     path = "out/" if is_one_each else f"out/file{WRITERS[format].ending}"
-    write_documents(map(replace, documents), path, format)
+    write_documents(documents, path, format)
     note = " ".join(r.message for r in caplog.records if r.levelno >= logging.WARNING)
     back = read_documents(path, format, strict=True)
     if "documents without tokens" in note:
@@ -54,3 +54,13 @@ def test_what_a_format_holds_comes_back_and_the_rest_is_noted(format, caplog, do
         before, after = ([repr(aspect(d)) for d in side] for side in (documents, back))
         is_equal = sorted(before) == sorted(after) if is_one_each else before == after
         assert is_equal or any(excuse in note for excuse in excuses), name
+
+
+@pytest.mark.parametrize("way", sorted(SAVED_AS.keys() - {"plain", "spaces for tabs"}))
+@pytest.mark.parametrize("format", FORMATS)
+def test_each_format_reads_the_same_however_it_was_saved(format, way):
+    path = written([story()], format)
+    expected = read_documents(path)
+    assert len(expected[0].mentions) == 5
+    path.write_bytes(SAVED_AS[way](path.read_text("utf-8")))
+    assert read_documents(path) == expected

@@ -95,11 +95,20 @@ TWO = [{"text": "Ada ran."}, {"text": "Bo sat."}]
         json.dumps({"source": "My survey", "data": TWO}),
         json.dumps({"answers": TWO, "tags": ["a b"]}, indent=1),
         json.dumps({"result": {"items": [{"body": r["text"]} for r in TWO]}}),
+        json.dumps({"data": {"total": 2, "items": TWO}}),
+        json.dumps({"source": "My survey", "answers": [r["text"] for r in TWO]}),
         lines({"page": 1, "data": TWO[:1]}, {"page": 2, "data": TWO[1:]}),
     ],
 )
 def test_records_inside_an_object_are_read(content):
     assert texts(parse(content, "w.json")) == ["Ada ran.", "Bo sat."]
+
+
+@pytest.mark.parametrize("part", [{"text": "Ada ran."}, {"comment": "I am not sure of this."}])
+def test_parts_of_a_record_are_no_records(part):
+    assert texts(parse(lines({"text": "Ada ran. Bo sat.", "parts": [part]}))) == [
+        "Ada ran. Bo sat."
+    ]
 
 
 @pytest.mark.parametrize("name", ["text", "body"])
@@ -163,6 +172,7 @@ def test_entities_that_a_type_narrowly_misses_are_counted(tfmd):
         "Ada ran home,good/Bo sat down,bad",
         "Ada: are you there?/Bo: yes I am",
         "Ada ran.",
+        "小明和小红去公园玩了一天/小明和小红去公园玩了两天。",
     ],
 )
 def test_a_first_row_like_the_others_is_asked_about(rows, separator):
@@ -175,6 +185,12 @@ def test_a_first_row_like_the_others_is_asked_about(rows, separator):
     assert texts(parse(content, name, header=False)) == expected
     assert texts(parse(content, name, text_column=column)) == expected
     assert texts(parse(content, name, header=True)) == expected[1:count]
+
+
+def test_a_header_that_only_its_shape_shows_is_noted(caplog):
+    assert texts(parse("Kommentar\nAda lief heim.\n", "a.csv")) == ["Ada lief heim."]
+    assert "--no-header" in caplog.text
+    assert texts(parse("Ada,I ran\nBo,I sat\n", "stdin", header=False)) == ["I ran", "I sat"]
 
 
 def test_the_header_flags_reach_the_reader(tfmd):
@@ -214,6 +230,12 @@ def test_a_quote_inside_a_quoted_cell_must_be_doubled(content, before):
     filler = header[-4].join(["0", "Cy sat.", "Cy\n"]) * before
     with pytest.raises(TfmdError, match=f"a.csv:{before + 2}: .*must be doubled"):
         parse(f"{header}\n{filler}{rest}", "a.csv")
+
+
+def test_a_single_column_may_quote_nothing_but_may_not_break_a_cell():
+    assert texts(parse('text\n"Go," she said.\n', "a.csv")) == ['"Go," she said.']
+    with pytest.raises(TfmdError, match="a.csv:2: .*must be doubled"):
+        parse('text\n"Ada said "no", then\nleft."\n', "a.csv")
 
 
 @pytest.mark.parametrize("separator", ",;")

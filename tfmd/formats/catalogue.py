@@ -103,35 +103,26 @@ _BY_ENDING = {
 _PACKED = ".zip .bz2 .xz .zst .7z .tar .tgz .lz4"
 
 
-def _chains(document: Document) -> int:
-    return len(document.chains)
-
-
-def _singleton_probabilities(document: Document) -> int:
-    return sum(mention.singleton_probability is not None for mention in document.mentions)
-
-
-def _heads(document: Document) -> int:
-    return sum(mention.head is not None for mention in document.mentions)
-
-
-def _kinds(document: Document) -> int:
-    return sum(mention.kind is not None for mention in document.mentions)
+def _having(document: Document, *names: str) -> int:
+    return sum(getattr(m, name) is not None for m in document.mentions for name in names)
 
 
 def _keys_of_mentions(document: Document) -> int:
     count = sum(len(mention.extra) for mention in document.mentions)
-    return count - _singleton_probabilities(document) - _heads(document) - _kinds(document)
+    return count - _having(document, "singleton_probability", "head", "kind")
 
 
 _HELD: dict[str, tuple[str, Callable[[Document, str], int]]] = {
-    "labels": ("labels", lambda d, _: sum(m.label is not None for m in d.mentions)),
-    "scores": ("scores", lambda d, _: sum(m.score is not None for m in d.mentions)),
-    "singletons": ("singleton probabilities", lambda d, _: _singleton_probabilities(d)),
-    "heads": ("heads", lambda d, _: _heads(d)),
-    "kinds": ("kinds", lambda d, _: _kinds(d)),
-    "chains": ("chains", lambda d, _: _chains(d) * d.has_own_chains),
-    "stale": ("chains of the input's mentions", lambda d, _: _chains(d) * (not d.has_own_chains)),
+    "labels": ("labels", lambda d, _: _having(d, "label")),
+    "scores": ("scores", lambda d, _: _having(d, "score")),
+    "singletons": ("singleton probabilities", lambda d, _: _having(d, "singleton_probability")),
+    "heads": ("heads", lambda d, _: _having(d, "head")),
+    "kinds": ("kinds", lambda d, _: _having(d, "kind")),
+    "chains": ("chains", lambda d, _: len(d.chains) * d.has_own_chains),
+    "stale": (
+        "chains of the input's mentions",
+        lambda d, _: len(d.chains) * (not d.has_own_chains),
+    ),
     "text": ("documents' spacing and offsets", lambda d, _: d.text is not None),
     "tokens": ("documents' own tokenisation", lambda d, _: d.text is None and d.token_count > 0),
     "sentences": ("sentence breaks", lambda d, _: len([s for s in d.sentences if s][1:])),

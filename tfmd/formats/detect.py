@@ -85,7 +85,7 @@ def refuse_lookalikes(source: Source, lines: list[str]) -> None:
 
 
 def _from_content(source: Source, lines: list[str], named: str | None) -> str | None:
-    opening = "".join(lines)
+    opening, choices = "".join(lines), source.choices
     for format, start in _SUBTITLES.items():
         if named == format or re.match(start, opening[:200]):
             return format
@@ -111,7 +111,7 @@ def _from_content(source: Source, lines: list[str], named: str | None) -> str | 
     ):
         return "brat"
     if named == "csv" or (
-        (source.choices.text_column or source.choices.speaker_column)
+        (choices.text_column or choices.speaker_column or choices.header is not None)
         and named in (None, "tsv", "text")
     ):
         is_corpus = named is None and any(map(conll.BEGIN.match, rows))
@@ -131,7 +131,12 @@ def _of_json(source: Source) -> str:
         raise TfmdError(f"{source.name}: this is a Jupyter notebook; save its text as plain text")
     if "%FEATURE_STRUCTURES" in keys:
         return "casjson"
-    is_task = isinstance(keys.get("data"), dict) and not {"sentences", "text"} & keys.keys()
+    data = keys["data"] if isinstance(keys.get("data"), dict) else {}
+    has_text = any(isinstance(value, str | None) for value in data.values())
+    is_task = (has_text or (data and "annotations" in keys)) and not {
+        "sentences",
+        "text",
+    } & keys.keys()
     return "labelstudio" if is_task and not source.choices.records else "jsonlines"
 
 

@@ -23,9 +23,8 @@ _MOST_ZIPS = 2  # INCEpTION zips each XMI file with its type system, inside the 
 
 
 def is_pipe(path: str) -> bool:
-    return path == "-" or (
-        Path(path).exists() and not Path(path).is_dir() and not Path(path).is_file()
-    )
+    file = Path(path)
+    return path == "-" or (file.exists() and not file.is_dir() and not file.is_file())
 
 
 @dataclass
@@ -48,15 +47,12 @@ class Opener:
             stream = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
             yield from self.of_stream("stdin", stream, lambda _: None)
         elif Path(path).is_dir():
-            members = folder_members(Path(path))
-            shown = partial(_shown, Path(path))
+            members, shown = folder_members(Path(path)), partial(_shown, Path(path))
             if projects.inception_versions(members):
                 yield from self._of_export(path, members, shown, 0)
             else:
                 source = self._source(path, "")
-                source.parts = [
-                    name for name in map(shown, members) if PARQUET_PART.fullmatch(f"./{name}")
-                ]
+                source.parts = [n for n in map(shown, members) if PARQUET_PART.fullmatch(f"./{n}")]
                 yield source
         else:
             versions = projects.inception_versions([Path(path).absolute().as_posix()])
@@ -80,12 +76,9 @@ class Opener:
 
     def _source(self, name: str, text: Iterable[str]) -> Source:
         source = Source(name, text, self.strict)
-        source.encoding, source.choices, source.left_out = (
-            self.encoding,
-            self.choices,
-            self.left_out,
-        )
-        source.annotators, source.notices = self.annotators, self.notices
+        source.encoding, source.choices = self.encoding, self.choices
+        source.left_out, source.annotators = self.left_out, self.annotators
+        source.notices = self.notices
         return source
 
     def _of_zip(self, name: str, members: Members, stem: str | None, zips: int) -> Iterator[Source]:
@@ -135,15 +128,14 @@ class Opener:
         self.left_out["files that are no part of the export"] += sum(
             "/" not in name and not name.startswith("exportedproject") for name in names
         )
+        wanted = " or ".join(self.choices.annotators)
+        nobody = f"{wanted} has not" if wanted else "nobody has"
         for key, found in projects.by_document(versions):
             self.annotators |= {version.annotator for version in found if version.annotator}
             taken = [version for version in found if self._is_wanted(version.annotator)]
             if self.choices.unannotated and not self.choices.annotator:
                 taken = taken or found[:1]
-            who = " or ".join(self.choices.annotators)
-            self.left_out[
-                f"documents that {f'{who} has not' if who else 'nobody has'} annotated"
-            ] += not taken
+            self.left_out[f"documents that {nobody} annotated"] += not taken
             choose = self._choosing(projects.one_version, f"{name}: '{key}'")
             for version in taken:
                 for source in self._of_member(members, version.path, shown, key, zips):

@@ -17,9 +17,8 @@ from tfmd.limits import MAX_RECORD_CHARACTERS
 
 _ONE_COLUMN = "\0"  # no text holds it
 _DECLARED = re.compile(r'(?i)"?sep=(?P<separator>[^"\r\n])"?\s*')
-_KIND = re.compile(
-    r"(?P<word>[^\W\d]+([-./#][^\W\d]+)*+)|(?P<code>[^\W\d]\S*\d)|(?P<number>[\W\d]+)"
-)
+_KIND = re.compile(r"(?P<word>[^\W\d]+([-./#][^\W\d]+)*+)|(?P<number>[\W\d]+)|(?P<code>\S*\d\w*)")
+_USUAL_NAME = re.compile(r"(?i)(\w+_)?(text|id|name|title|body|abstract|review|comment|content)")
 _MOST_TITLES = 20
 _UNENDED = "a quoted cell never ends; close its quote, if the file is not cut off"
 _UNDOUBLED = 'a quote inside a quoted cell must be doubled; write "Ada said ""no""."'
@@ -107,6 +106,10 @@ def _names(source: Source, layout: _Layout) -> tuple[list[str], list[str]]:
         if choices.header is None:
             source.notice("its first row is no header, so its columns are named 1, 2 and so on")
         return [str(n + 1) for n in range(max(map(_extent, layout.rows), default=0))], []
+    cells = [cell for row in layout.rows[1:2] for cell in row]
+    is_sure = choices.header or _names_a_column(source, first) or "number" in map(_kind, cells)
+    if not (is_sure or any(map(_USUAL_NAME.fullmatch, first))):
+        source.notice("its first row is read as the header; --no-header reads it as a document")
     header, unique = first[: _extent(first)], UniqueNames()
     if not choices.text_column and [name.lower() for name in header].count("text") > 1:
         raise TfmdError(f"{source.name}: has 'text' twice; give --text-column text or text-2")
@@ -177,12 +180,12 @@ def _has_header(source: Source, rows: list[list[str]], is_spaced: bool) -> bool 
         agrees |= kind in ("number", "code") and bool(below) and not is_rare
     if (differs and not agrees) or (not rows[1:] and set(kinds) == {"word"} and kinds[1:]):
         return True
-    return False if kinds[:1] == ["number"] and not differs else None
+    return False if kinds[:1] == ["number"] and len(set(kinds)) > 1 and not differs else None
 
 
 def _kind(cell: str) -> str | None:
     found = _KIND.fullmatch(cell := cell.strip(' "')[:200])
-    return found.lastgroup if found else "phrase" if cell else "empty"
+    return found.lastgroup if found and not table.has_words(cell) else "phrase" if cell else "empty"
 
 
 def _extent(cells: list[str]) -> int:
@@ -214,11 +217,9 @@ def _rows(
             if (cells := next(reader, None)) is None:
                 return
         except csv.Error as error:
-            cells = None
-            if separator not in ("\t", _ONE_COLUMN):
-                raise source.error(
-                    taken[0][0], _UNENDED if "end of data" in str(error) else _UNDOUBLED
-                ) from None
+            cells, cause = None, _UNENDED if "end of data" in str(error) else _UNDOUBLED
+            if separator != "\t" and (separator != _ONE_COLUMN or taken[0][1].count('"') % 2):
+                raise source.error(taken[0][0], cause) from None
         if cells and len(taken) > 1 < len(cells) and _are_rows(taken, separator, len(cells)):
             if separator == "\t":  # one row's opening quote has met another's closing one
                 cells = None
@@ -239,9 +240,5 @@ def _rows(
 
 def _are_rows(lines: list[tuple[int, str]], separator: str, width: int) -> bool:
     """A sentence has a space after its comma."""
-    counts = [
-        line.count(separator) - line.count(", ") * (separator == ",")
-        for _, line in lines
-        if line.strip()
-    ]
-    return all(count == width - 1 for count in counts)
+    filled = (line.replace(", ", "") for _, line in lines if line.strip())
+    return all(line.count(separator) == width - 1 for line in filled)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from typing import Any
 
 from tfmd.document import Document
@@ -42,10 +42,8 @@ def read(source: Source) -> Iterator[Document]:
     arrow, position, text_name = _pyarrow(), 0, None
     try:
         for columns in _batches(source):
-            rows = [
-                dict(zip(columns, row, strict=True))
-                for row in zip(*map(_values, columns.values()), strict=True)
-            ]
+            values = zip(*map(_values, columns.values()), strict=True)
+            rows = [dict(zip(columns, row, strict=True)) for row in values]
             text_name = text_name or text_column(source, list(columns), rows)
             for place, row in enumerate(rows):
                 if isinstance(text := row.get(text_name), bytes):  # older writers mark no strings
@@ -71,12 +69,11 @@ def _batches(source: Source) -> Iterator[dict[str, Any]]:
         return
     arrow, root = _pyarrow(), source.name
     dataset = arrow.dataset.dataset(source.parts, partitioning="hive", partition_base_dir=root)
+    partitions = dataset.partitioning.schema
     for part in dataset.get_fragments():
         keys = arrow.dataset.get_partition_keys(part.partition_expression)
-        yield from _of_file(
-            part.path,
-            {f.name: arrow.scalar(keys.get(f.name), f.type) for f in dataset.partitioning.schema},
-        )
+        constants = {f.name: arrow.scalar(keys.get(f.name), f.type) for f in partitions}
+        yield from _of_file(part.path, constants)
 
 
 def _of_file(stream: Any, constants: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -88,30 +85,26 @@ def _of_file(stream: Any, constants: dict[str, Any]) -> Iterator[dict[str, Any]]
                 f"{_READ_ROWS} of its rows are over the limit of {MAX_RECORD_CHARACTERS:,} bytes; "
                 "save it with smaller row groups"
             )
-    ranges = {  # pandas stores an index that counts in steps as a description
-        str(index["name"] or "__index_level_0__"): range(
-            index["start"], index["stop"], index["step"]
-        )
-        for index in (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-        if isinstance(index, dict)
-        and (index["name"], index["start"], index["step"]) != (None, 0, 1)
-    }
+    ranges = dict(_range_indexes(file))
     for batch in file.iter_batches(_READ_ROWS, use_threads=False):
-        found = list(zip(batch.schema.names, batch.columns, strict=True))
-        found += [
-            (n, arrow.array(r[done : done + len(batch)]))
-            for n, r in ranges.items()
-            if len(r) == file.metadata.num_rows
-        ]
-        columns = {name: arrow.repeat(value, len(batch)) for name, value in constants.items()}
-        own: dict[str, Any] = {}
-        for name, column in found:
+        size, columns = len(batch), dict[str, Any]()
+        counted = ((name, arrow.array(r[done : done + size])) for name, r in ranges.items())
+        for name, column in chain(zip(batch.schema.names, batch.columns, strict=True), counted):
             name = re.sub(r"^__index_level_\d+__$", "index", name)
-            while name in own:
+            while name in columns:
                 name += "_"
-            own[name] = column
-        yield own | {name: column for name, column in columns.items() if name not in own}
-        done += len(batch)
+            columns[name] = column
+        yield columns | {n: arrow.repeat(v, size) for n, v in constants.items() if n not in columns}
+        done += size
+
+
+def _range_indexes(file: Any) -> Iterator[tuple[str, range]]:
+    """pandas stores only the ends of such an index. Its default one says nothing."""
+    indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+    for index in (index for index in indexes if isinstance(index, dict)):
+        values, size = range(index["start"], index["stop"], index["step"]), file.metadata.num_rows
+        if len(values) == size and (index["name"] or values != range(size)):
+            yield str(index["name"] or "index"), values
 
 
 def _values(column: Any) -> list[Any]:

@@ -10,7 +10,6 @@ from tfmd.formats.json_values import records
 from tfmd.formats.source import Source
 from tfmd.formats.tables.table import find_column, has_words
 
-_PLACES = {"start", "start_char", "start_offset", "from_id", "head_span"}
 _SENTENCE = re.compile(r"[.!?。]\W?\Z|\S\s+\S+\s+\S+\s+\S")
 
 
@@ -20,8 +19,12 @@ def unwrapped(source: Source) -> Iterator[tuple[int, Any]]:
     first = list(islice(values, 1))
     outer = first[0][1] if first and isinstance(first[0][1], dict) else {}
     if not (key or "sentences" in outer or find_column(source.choices.text_column or "\0", outer)):
-        own = 2 if find_column("text", outer) else _claim(outer)
-        claims = {name: _claim_of_list(items, outer) for name, items in _lists(outer)}
+        text = find_column("text", outer)
+        own = 2 if text else _claim(outer)
+        claims = {
+            name: max((_claim(item, text and str(outer[text])) for item in items), default=0)
+            for name, items in _lists(outer)
+        }
         keys = [name for name, claim in claims.items() if claim >= max(own, 1)]
         first += islice(values, 1 if keys else 0)
         key = keys[0] if keys and not (own and first[1:]) else None  # it may be one of many records
@@ -36,7 +39,7 @@ def unwrapped(source: Source) -> Iterator[tuple[int, Any]]:
             yield line, value
         elif key in (lists := dict(_lists(value))):
             source.left_out[f"keys beside the records under '{key}'"] += len(value) - 1
-            yield from ((line, record) for record in lists[key])
+            yield from ((line, {"text": r} if isinstance(r, str) else r) for r in lists[key])
         else:
             raise source.error(
                 line, f"there is no list '{key}' for --records; {suggest(key, lists)}"
@@ -51,17 +54,15 @@ def _lists(outer: Any, above: str = "") -> Iterator[tuple[str, list[Any]]]:
         )
 
 
-def _claim(record: dict[str, Any]) -> int:
+def _claim(record: Any, outer_text: str | None = None) -> int:
     """How surely it is a document: 0 without words, 1 with a few, 2 with a sentence or a `text`."""
-    worded = {name: value for name, value in record.items() if has_words(value)}
-    is_sure = (
-        "sentences" in record or "text" in worded or any(map(_SENTENCE.search, worded.values()))
-    )
+    if not isinstance(record, dict):
+        return 2 * bool(outer_text is None and has_words(record) and _SENTENCE.search(record))
+    text = record.get(find_column("text", record))
+    if outer_text is not None:  # tokens, spans and segments only repeat parts of it
+        return 2 * (
+            has_words(text) and "start" not in record and str(text).strip() not in outer_text
+        )
+    worded = list(filter(has_words, record.values()))
+    is_sure = "sentences" in record or isinstance(text, str) or any(map(_SENTENCE.search, worded))
     return 2 if is_sure else min(1, len(worded))
-
-
-def _claim_of_list(items: list[Any], outer: dict[str, Any]) -> int:
-    """Tokens, spans and segments give places in the outer text, and are no documents."""
-    objects = (item for item in items if isinstance(item, dict))
-    places = _PLACES if "text" in outer else set()
-    return max((_claim(item) for item in objects if not places & item.keys()), default=0)

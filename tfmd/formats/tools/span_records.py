@@ -1,5 +1,6 @@
 """Reads the spans that doccano, Prodigy and their like give by character in a JSON record."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
@@ -13,6 +14,7 @@ from tfmd.formats.tools.standoff import Mark, QuotedText, annotate, is_coreferen
 
 SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations", "input_mentions")
 _EDGES = (("start_char", "end_char"), ("start_offset", "end_offset"), ("start", "end"))
+_IN_A_WORD = re.compile(r"[\w\u0300-\u036f]{2}")
 _SELF_EVIDENT = ("text", "token_start", "start_char")
 _WHO = ("_annotator_id", "_session_id", "username")
 
@@ -132,9 +134,7 @@ def _counting(source: Source, text: str, spans: list[Any], is_ours: bool) -> Cal
 
 
 def _are_words(text: str, start: int, end: int) -> bool:
-    cuts_a_word = any(
-        at and len(text) > at and text[at - 1 : at + 1].isalnum() for at in (start, end)
-    )
+    cuts_a_word = any(at and _IN_A_WORD.match(text, at - 1) for at in (start, end))
     return not cuts_a_word and text[start:end] == text[start:end].strip() != ""
 
 

@@ -98,7 +98,8 @@ def _sentences(source: Source, width: int) -> list[_Sentence]:
 def _sentence_text(source: Source, sentence: _Sentence) -> tuple[str, list[Unit]]:
     """Writers differ in what they escape, so take the reading that the tokens agree with."""
     written, origin = "\n".join(sentence.lines), sentence.units[0].start
-    for text in (unescape(written), written):
+    trimmed = "\n".join(line.rstrip(" \t") for line in sentence.lines)  # an editor may pad lines
+    for text in (unescape(written), written, unescape(trimmed)):
         at = Utf16(text).character
         units = [
             replace(u, start=at(u.start - origin), end=at(u.end - origin)) for u in sentence.units
