@@ -27,7 +27,7 @@ def as_taught(labels: LabelFolder, document: Document) -> list[Document]:
     found = labels.read(document)
     if not found:
         raise SystemExit(f"{labels.folder}: lacks '{document.doc_key}'; run tfmd label")
-    sentences, taught = found
+    sentences, taught, _ = found
     spans, of_entry = np.unique(taught[:, :2], axis=0, return_inverse=True)
     percent = np.zeros((len(spans), max(1, len(labels.teacher.labels))))
     percent[of_entry, taught[:, 2]] = taught[:, 3]

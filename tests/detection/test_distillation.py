@@ -9,8 +9,10 @@ import pytest
 import tfmd as package
 from tfmd import Document, Mention
 from tfmd.detection.distillation import taught_batches
+from tfmd.detection.distillation.label_folder import Labelled
 from tfmd.detection.distillation.taught_batches import TaughtBatches
 from tfmd.detection.distillation.taught_text import TaughtText
+from tfmd.detection.links.taught import NO_LINKS
 from tfmd.detection.settings import DetectionSettings
 from tfmd.features.inputs import Featurizer
 from tfmd.formats import read_documents, write_documents
@@ -89,7 +91,7 @@ def test_the_target_is_gold_and_teacher_mixed_by_the_teachers_weight(labels):
     gold = Document("gold", [["ada", "ran"]], [Mention(0, 0, label="b")])
     taught = np.array([[0, end, label, p] for end in (0, 1) for label, p in ((0, 50), (1, 30))])
     with closing(TaughtText(labels or None)) as text:
-        text.add_gold(gold, taught, 0.25)
+        text.add_gold(gold, Labelled(gold.sentences, taught, NO_LINKS), 0.25)
         text.add(Document("bare", [["go"]]), taught[:2])
         bare, (ada, both, ran) = next(batches_of(text, labels).starting_at(0))["soft_targets"]
     assert bare[0] == pytest.approx([0.2, 0.5, 0.3] if labels else [0.8])
@@ -128,12 +130,25 @@ def test_portions_give_each_sentence_once_an_epoch_and_can_be_entered_anywhere(m
             assert lengths(step, 2 * size - step) == both[step:]
 
 
+def test_gold_can_come_last_once_more(monkeypatch):
+    monkeypatch.setattr(taught_batches, "PORTION_WORDS", 150)
+    with closing(TaughtText(None)) as text:
+        for length in range(1, 40):
+            text.add(Document("bare", [["a"] * length]), np.zeros((0, 4), int))
+        for length in (50, 51):
+            text.add_gold(Document("gold", [["a"] * length]), None, 0)
+        batches = batches_of(text, gold_repeats=2, gold_last=True, batch_words=60)
+        epoch = islice(batches.starting_at(0), batches.per_epoch)
+        lengths = [length for batch in epoch for length in batch["lengths"].tolist()]
+    assert sorted(lengths[-2:]) == [50, 51] and sorted(lengths[:-2]) == [*range(1, 40), 50, 51]
+
+
 def test_a_names_mentions_vote_on_its_label_and_other_words_do_not():
     tokens = ["Uma", "It", "it", "Uma", "It"]
     taught = np.array([[0, 0, 0, 90], [1, 1, 0, 90], [3, 3, 1, 30], [4, 4, 1, 30]])
     with closing(TaughtText(["a", "b"])) as text:
         text.add(Document("d", [tokens]), taught)
-        found = {(m.start, m.label): m.score for m in text.read(0).mentions}
+        found = {(m.start, m.label): m.score for m in text.read(0)[0].mentions}
     of_uma = {(0, "a"): 0.675, (0, "b"): 0.225, (3, "a"): 0.225, (3, "b"): 0.075}
     assert found == pytest.approx(of_uma | {(1, "a"): 0.9, (4, "b"): 0.3})
 

@@ -12,6 +12,8 @@ from tfmd.detection.distillation import labelling
 from tfmd.detection.distillation.label_folder import LabelFolder
 from tfmd.features import batching
 from tfmd.formats import write_documents
+from tfmd.linker.scenes import scenes_of
+from tfmd.runtime.stored import find_model
 
 LABEL = ("label", "text", "--model", "english-1", "-o", "labels")
 DOCUMENTS = [
@@ -31,7 +33,7 @@ def test_labels_are_the_teachers_probabilities_without_the_text(tfmd, monkeypatc
     assert tfmd(*LABEL).status == 0
     labels, teacher = LabelFolder(Path("labels")), package.load("english-1", threshold=0.02)
     for document, expected in zip(DOCUMENTS, teacher.pipe(DOCUMENTS), strict=True):
-        sentences, taught = labels.read(document)
+        sentences, taught, _ = labels.read(document)
         assert sentences == document.sentences
         totals, likeliest = Counter(), {}
         for start, end, label, percent in sorted(taught.tolist(), key=lambda entry: entry[3]):
@@ -44,6 +46,31 @@ def test_labels_are_the_teachers_probabilities_without_the_text(tfmd, monkeypatc
     for shard in Path("labels").glob("*.npz"):
         with np.load(shard) as arrays:
             assert all(array.dtype.kind in "iu" for array in arrays.values())
+
+
+def test_links_are_the_linkers_probabilities_summed_by_entity(tfmd, monkeypatch):
+    monkeypatch.setattr(batching, "_PART_WORDS", 30)
+    tfmd.must(*LABEL, "--model", "english-2", "--chains")
+    labels, detector = LabelFolder(Path("labels")), find_model("english-2")
+    for document in DOCUMENTS:
+        wanted, offset = {}, 0
+        for part, scene in scenes_of(detector, batching.cut_into_parts(document)):
+            spans = [(start + offset, end + offset) for start, end in scene.table.spans.tolist()]
+            first = {}
+            for span, entity in sorted(zip(spans, scene.entity.tolist(), strict=True)):
+                first.setdefault(entity, span)
+            for row, span in enumerate(spans):
+                wanted[span, None] = 1 - scene.links.probabilities[row].sum()
+                for entity in first:
+                    is_its = scene.entity[scene.links.antecedents[row]] == entity
+                    wanted[span, first[entity]] = scene.links.probabilities[row, is_its].sum()
+            offset += part.token_count
+        links = labels.read(document).links.tolist()
+        first = {entity: (start, end) for start, end, entity, *_ in reversed(links)}
+        found = {((a, b), first.get(choice)): percent / 100 for a, b, _, choice, percent in links}
+        assert found.keys() <= wanted.keys()
+        assert {key: found.get(key, 0) for key in wanted} == pytest.approx(wanted, abs=0.15)
+    assert "add --chains" in tfmd(*LABEL, "--model", "english-2").error
 
 
 def test_a_stopped_run_goes_on_and_labels_nothing_twice(tfmd, monkeypatch):
@@ -66,7 +93,7 @@ def test_labels_still_fit_text_that_is_split_in_another_way(tfmd):
     write_documents([Document("a", [["Ada", "'s", "mill"], ["It", "stood"]])], "text")
     tfmd.must(*LABEL)
     labels, other = LabelFolder(Path("labels")), Document("b", [["Ada's", "mill", "It", "stood"]])
-    sentences, taught = labels.read(other)
+    sentences, taught, _ = labels.read(other)
     assert sentences == [["Ada", "'s", "mill"], ["It", "stood"]]
     assert [3, 3] in taught[:, :2].tolist()
     assert labels.read(other.with_mentions([Mention(0, 1)])) is None

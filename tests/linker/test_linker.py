@@ -10,6 +10,7 @@ import pytest
 
 import tfmd as package
 from tfmd import Document, Mention
+from tfmd.detection.links.taught import gold_links
 from tfmd.formats import read_documents, write_documents
 from tfmd.formats.corpora.trees import with_tree_heads
 from tfmd.languages.english.agreement import PRONOUN_CLASSES
@@ -24,6 +25,7 @@ from tfmd.linker.links.targets import LinkBatches, covered_types, make_example
 from tfmd.linker.numpy_network import NumpyNetwork
 from tfmd.linker.settings import LinkerDescription, LinkerSettings
 from tfmd.linker.tokens import Tokens
+from tfmd.metrics.report import coreference_report
 
 SMALL = LinkerSettings(span_size=12, hidden_size=8, near_candidates=4, max_top_antecedents=3)
 DESCRIPTION = LinkerDescription(SMALL, words=["the", "she"])
@@ -148,7 +150,7 @@ def test_numpy_gives_what_keras_gives_and_the_loss_reaches_every_weight():
     table = table_of(*["Ada Byrne", "the red cup", "she", "it", "the cup"] * 3)
     spans = [mention.span for mention in table.mentions]
     gold = Document("a", [], clusters=[spans[0::5] + spans[2::5], spans[1::5]])
-    example = make_example(table, gold, {}, None, DESCRIPTION)
+    example = make_example(table, gold_links(gold), {}, None, DESCRIPTION)
     links = next(LinkBatches([example], DESCRIPTION).starting_at(0))
     heads = head_inputs(table.tokens, table.spans, 2)
     heads |= {"heads": table.head, "kinds": table.kind}
@@ -180,9 +182,50 @@ def test_no_loss_comes_from_the_types_that_a_corpus_leaves_out():
     marked = [found[n] for n in (0, 2, 4)]
     gold = Document("a", [], marked, [[found[0].span, found[2].span], [found[4].span]])
     covered = covered_types([(gold, Document("a", [], found))])
-    example = make_example(replace(table, mentions=found), gold, {}, covered, DESCRIPTION)
+    example = make_example(
+        replace(table, mentions=found), gold_links(gold), {}, covered, DESCRIPTION
+    )
     assert example.taught.tolist() == [0, 2, 4, 5]
     assert covered_types([(gold.without_singletons(), Document("a", [], found))]) is None
+
+
+def test_a_partial_corpus_teaches_only_the_links_among_what_it_marks():
+    whole, passage = table_of("a cup", "it"), table_of("Ada", "Nora", "the baker", "she")
+    ada, nora, _, she = (mention.span for mention in passage.mentions)
+    links = [gold_links(Document("a", [], clusters=own)) for own in ([], [[ada, she], [nora]])]
+    examples = [
+        make_example(whole, links[0], {}, None, DESCRIPTION),
+        make_example(passage, links[1], {}, set(), DESCRIPTION),
+    ]
+    batches = LinkBatches(examples, DESCRIPTION)
+    batch = next(batches.starting_at(0))
+    assert batches.per_epoch == 1 and len(batch["anaphors"]) == 2 + 3
+
+    def heads(wanted):
+        return batch["vectors"][batch["candidates"][-1, wanted], :5].tolist()
+
+    assert heads(batch["real"][-1]) == passage.tokens.at(passage.head[[1, 0]]).tolist()
+    assert heads(batch["right"][-1, 0]) == passage.tokens.at(passage.head[[0]]).tolist()
+
+
+@pytest.mark.usefixtures("workspace")
+def test_a_linker_learns_its_teachers_links_on_unlabelled_text(tfmd):
+    known, other = read_documents("train.jsonlines")[:2]
+    write_documents([known], "known")
+    write_documents([Document("bare", other.sentences)], "bare")
+    with Path("experiments.conf").open("a") as config:
+        config.write(LINKER)
+    chosen = {"token_model": "english-2", "train_path": "known", "eval_path": "", "test_path": ""}
+    chosen |= {"teacher": "labels", "unlabelled_paths": "bare", "max_epochs": 60, "head_epochs": 10}
+    tfmd.must("label", "bare", "--model", "english-2", "-o", "labels")
+    assert "tfmd label --chains" in tfmd("train", "chains", **chosen).error
+    shutil.rmtree("labels")
+    tfmd.must("label", "bare", "--model", "english-2", "--chains", "-o", "labels")
+    assert "words that english-2" in tfmd.must("train", "chains", **chosen).err
+    teacher, student = (
+        package.load("english-2", chains=linker)(other) for linker in (True, "logs/tiny/chains")
+    )
+    assert coreference_report([(teacher, student)], singletons=False)["conll_f1"] > 0.9
 
 
 def test_heads_from_trees_are_udapis(shared):

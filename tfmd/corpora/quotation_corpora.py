@@ -42,7 +42,7 @@ Files = Mapping[str, bytes]
 def split_pdnc(files: Files) -> dict[str, dict[str, list[Document]]]:
     by_name = {path.partition("/")[2]: content for path, content in files.items()}
     splits = {s: [_novel(by_name, n) for n in names.split()] for s, names in PDNC_NOVELS.items()}
-    passages = [p for novel in splits["train"] for p in _passages(by_name, novel)]
+    passages = [p for novel in splits.get("train", []) for p in _passages(by_name, novel)]
     return {"pdnc": splits, "pdnc_pronouns": {"train": passages}}
 
 

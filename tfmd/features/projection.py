@@ -51,10 +51,11 @@ class Projection:
         arrays = read_arrays(folder / PROJECTION)
         if arrays.keys() != {"mean", "matrix"}:
             raise TfmdError(f"{folder / PROJECTION}: is damaged; copy the model again")
-        return cls(**arrays)
+        return cls(arrays["mean"], arrays["matrix"].astype(np.float32, copy=False))
 
-    def write(self, folder: Path) -> None:
-        write_arrays(folder / PROJECTION, {"mean": self.mean, "matrix": self.matrix}, {})
+    def write(self, folder: Path, halved: bool = False) -> None:
+        matrix = self.matrix.astype(np.float16) if halved else self.matrix
+        write_arrays(folder / PROJECTION, {"mean": self.mean, "matrix": matrix}, {})
 
     @property
     def size(self) -> int:

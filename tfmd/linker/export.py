@@ -19,7 +19,7 @@ def write_linker(
     linker: StoredModel, folder: Path, halved: bool, tokens_from: Provenance | None = None
 ) -> None:
     """`halved` stores 16-bit weights. `tokens_from` is the export of its detector."""
-    Projection.read(linker.folder).write(folder)
+    Projection.read(linker.folder).write(folder, halved)
     Lexicon.read(linker.folder).write(folder)
     if (linker.folder / LINK_SCORES).exists():
         LinkScores.read(linker.folder).write(folder)

@@ -10,7 +10,7 @@ from tfmd.linker.links.link_scores import LINK_SCORES, LinkScores
 from tfmd.linker.scenes import SceneReader
 from tfmd.linker.speakers.assign import with_voices
 from tfmd.linker.speakers.ranker import Ranker
-from tfmd.models.names import DEFAULT_MODEL
+from tfmd.models.names import DEFAULT_MODEL, bundled_with
 from tfmd.runtime.stages import Progress, Stage
 from tfmd.runtime.stored import StoredModel, find_model
 from tfmd.runtime.threads import limited_blas
@@ -44,7 +44,8 @@ class Linker(SceneReader):
 
     @cached_property
     def ranker(self) -> Ranker | None:
-        return ranker_for(self.description.settings.language, self.speaker_model)
+        own = find_model(bundled_with(SPEAKERS, self.model.folder), task=SPEAKERS)
+        return ranker_for(self.description.settings.language, self.speaker_model or own)
 
     @cached_property
     def link_scores(self) -> LinkScores:

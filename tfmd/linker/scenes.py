@@ -24,7 +24,7 @@ from tfmd.linker.settings import HEADS, OWN_LINKER
 from tfmd.linker.tokens import Tokens
 from tfmd.linker.voices.scene import Scene
 from tfmd.models.folder import WEIGHTS, read_arrays
-from tfmd.models.names import BUNDLED_MODELS, DEFAULT_MODEL
+from tfmd.models.names import BUNDLED_MODELS, DEFAULT_MODEL, bundled_with
 from tfmd.runtime.language_notice import for_language_of
 from tfmd.runtime.stages import Progress
 from tfmd.runtime.stored import Place, StoredModel, expand_model_name, find_model
@@ -97,11 +97,11 @@ def read_network(folder: Path, first_layer: str) -> NumpyNetwork:
 
 
 def find_linker(named: Place | None, detector: StoredModel) -> StoredModel:
-    """The one that is named, else the detector's own, else the bundled one."""
+    """The one that is named, else the detector's own, else the default one."""
     own = detector.folder / OWN_LINKER
     if named is None and own.is_dir():
         return find_model(own, detector.options).require(CHAINS)
-    place = expand_model_name(named)
+    place = bundled_with(CHAINS, detector.folder) if named is None else expand_model_name(named)
     if place in BUNDLED_MODELS and CHAINS not in BUNDLED_MODELS[str(place)].folders:
         raise TfmdError(f"{place}: has no linker of its own; name {DEFAULT_MODEL}, or none")
     return for_language_of(detector, find_model(place, detector.options, CHAINS).require(CHAINS))

@@ -36,3 +36,9 @@ STORED_ALIAS_MEANS = "english-1"
 def name_of(folder: Path) -> str:
     """The name of the bundled model that `folder` belongs to, if any."""
     return next((name for name, m in BUNDLED_MODELS.items() if folder in m.folders.values()), "")
+
+
+def bundled_with(task: str, folder: Path) -> str:
+    """The bundled model whose part for `task` goes with `folder`: its own, or else the default."""
+    name = name_of(folder)
+    return name if name and task in BUNDLED_MODELS[name].folders else DEFAULT_MODEL

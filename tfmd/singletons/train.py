@@ -95,7 +95,8 @@ def _context_examples(description: Description, splits: Splits, folder: Path) ->
         size = embedder.size * embedder.layers
     else:
         detector = find_model(token_model_of(folder, settings.token_model), options)
-        encode, size = token_vectors.from_detector(detector), detector.description.token_size
+        encode = token_vectors.from_detector(detector, cached=True)
+        size = detector.description.token_size
     if not _is_begun(folder):
         token_vectors.fit_projection(encode, size, splits[0], settings.vector_size).write(folder)
     projection = Projection.read(folder)
