@@ -6,6 +6,7 @@ from typing import Any
 
 from tfmd.detection.stages.later_stage import with_spans_checked
 from tfmd.document import Document
+from tfmd.linker.links.groups import with_groups
 from tfmd.linker.links.link_scores import LINK_SCORES, LinkScores
 from tfmd.linker.scenes import SceneReader
 from tfmd.linker.speakers.assign import with_voices
@@ -60,7 +61,7 @@ class Linker(SceneReader):
                 linked = with_voices(document, scene, self.ranker, self.narrator)
                 self.link_scores.give(linked, scene.table, scene.links)
             del scene  # a book's is large, and the reader of the result may take long
-            yield linked
+            yield with_groups(linked) if self.description.settings.language == ENGLISH else linked
 
     def lead(
         self, documents: Iterable[Document], later: Sequence[Stage], progress: Progress

@@ -1,0 +1,42 @@
+from dataclasses import replace
+
+import pytest
+
+import tfmd as package
+
+
+def chains(document):
+    texts = {mention.span: mention.text for mention in document.mentions}
+    return [[texts[span] for span in chain] for chain in document.chains]
+
+
+@pytest.fixture(scope="module")
+def detector():
+    return package.load("english-2", chains=True, singletons=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("Ada and Tom left the house. They were late.", [["Ada and Tom", "They"]]),
+        ("Ada, Nora, and Tom came in. Their boots were wet.", [["Ada, Nora, and Tom", "Their"]]),
+        ("Ada and Tom left. It rained. A bell rang. They were late.", []),
+        ("We saw Ada, and Tom left. They say so.", []),
+        ("Ada and Tom left the house.", []),
+    ],
+)
+def test_a_coordination_is_the_antecedent_of_a_near_they(detector, text, wanted):
+    document = detector(text)
+    assert [chain for chain in chains(document) if " and " in chain[0]] == wanted
+    assert sorted(sum(document.clusters, [])) == [mention.span for mention in document.mentions]
+    for mention in document.mentions:
+        assert text[mention.start_char : mention.end_char] == mention.text
+        assert mention.kind and mention.singleton_probability is not None
+        assert (mention.link_score is not None) == (mention.span in document.linked_spans)
+
+
+def test_annotated_mentions_get_no_further_ones():
+    found = package.load("english-2")("Ada and Tom left the house. They were late.")
+    given = found.with_mentions(replace(mention, score=None) for mention in found.mentions)
+    linked = package.load("english-2", chains=True, given_mentions=True)(given)
+    assert [m.span for m in linked.mentions] == [m.span for m in given.mentions]

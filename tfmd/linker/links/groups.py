@@ -1,0 +1,72 @@
+"""Makes `Ada and Tom` a mention where a `they` means it.
+
+The corpora seldom mark such a phrase. So a detector leaves it out, and the network has learnt that
+its `they` starts a new entity.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tfmd.document import Document, Mention, Span
+from tfmd.document.mention import HEAD, KIND, LINK_SCORE, SINGLETON_PROBABILITY
+from tfmd.languages.english.agreement import PRONOUN_CLASSES, THEY
+
+_FARTHEST = 40  # tokens
+_LINK_SCORE = 0.8  # an estimate, since gold does not say
+_TYPES = frozenset(["person", "animal", "organization", "place"])
+_SUBJECTS = frozenset(["i", "he", "she", "it", "we", "they", "this", "that"])
+
+
+def with_groups(document: Document) -> Document:
+    """Each is in the sentence of a `they` that has no antecedent, or in the sentence before."""
+    tokens, starts, clusters = document.tokens, document.sentence_starts, list(document.clusters)
+    groups = sorted(_coordinations(document, tokens), key=lambda group: group.end)
+    ends, linked = [group.end for group in groups], document.linked_spans
+    added: dict[Span, tuple[Mention, list[Span]]] = {}
+    for number, ((first, last), *_) in enumerate(clusters):
+        if first < last or PRONOUN_CLASSES.get(tokens[first].lower()) != THEY:
+            continue
+        reach = max(first - _FARTHEST, starts[max(0, bisect_right(starts, first) - 2)])
+        near = groups[bisect_left(ends, reach) : bisect_left(ends, first)]
+        if near and near[-1].span not in linked:
+            added.setdefault(near[-1].span, (near[-1], []))[1].extend(clusters[number])
+            clusters[number] = []
+    if not added:
+        return document
+    kept = [own for own in clusters if own and own[0] not in added]
+    kept += [sorted([span, *members]) for span, (_, members) in added.items()]
+    new = added.keys() - {mention.span for mention in document.mentions}
+    located = document.with_mentions(added[span][0] for span in new).mentions
+    mentions = sorted([*document.mentions, *located], key=lambda mention: mention.span)
+    joined = {span for group, (_, members) in added.items() for span in (group, *members)}
+    for mention in (mention for mention in mentions if mention.span in joined):
+        mention.extra[LINK_SCORE] = min(_LINK_SCORE, mention.link_score or 1)
+    return replace(document, mentions=mentions, clusters=sorted(kept))
+
+
+def _coordinations(document: Document, tokens: list[str]) -> Iterator[Mention]:
+    """Of the widest mentions on each side of an `and`, if they are a detector's and of one type."""
+    ending: dict[int, Mention] = {}
+    starting: dict[int, Mention] = {}
+    for mention in document.mentions:  # they are ordered by their spans
+        ending.setdefault(mention.end, mention)
+        starting[mention.start] = mention
+    for place in (place for place, token in enumerate(tokens) if token == "and"):
+        has_comma = tokens[place - 1] == ","
+        first, last = ending.get(place - 1 - has_comma), starting.get(place + 1)
+        if not (first and last and first.label == last.label) or last.text.lower() in _SUBJECTS:
+            continue
+        if last.score is None or last.label not in _TYPES:
+            continue
+        parts = [first, last]
+        while tokens[parts[0].start - 1] == "," and (earlier := ending.get(parts[0].start - 2)):
+            if earlier.label != last.label:
+                break
+            parts.insert(0, earlier)
+        if not has_comma or len(parts) > 2:  # else the comma ends a clause
+            extra = {key: value for key, value in parts[0].extra.items() if key in (HEAD, KIND)}
+            if last.singleton_probability is not None:
+                extra[SINGLETON_PROBABILITY] = 0.0
+            score = min(part.score or 0 for part in parts)
+            yield Mention(parts[0].start, last.end, "", score, last.label, extra=extra)
