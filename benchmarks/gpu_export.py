@@ -29,7 +29,9 @@ def export(name: str, folder: Path) -> None:
     model = find_model(experiment, RunOptions.of(experiment.settings))
     description, network = model.description, load_network(model)
     documents = read_corpus(experiment.settings.eval_path, "eval_path").documents
-    rows = make_rows(documents, description.settings.max_sentence_tokens)
+    rows = make_rows(
+        documents, description.settings.max_sentence_tokens, description.settings.window_tokens
+    )
     rows = [row for row in rows if len(row.tokens) in LENGTHS][:ROWS]
     vectors = contextual_vectors(description, model.options)(documents)
     batch = make_featurizer(description, model.options, bucketed=True).batch(rows, vectors)

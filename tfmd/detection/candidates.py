@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tfmd.detection.decoding import Candidates, Selection, decode, mention_logits
 from tfmd.document import Document
 from tfmd.errors import TfmdError
-from tfmd.features.batching import by_length, cut_into_parts, in_groups, prefetched
+from tfmd.features.batching import by_length, cut_into_parts, in_groups, prefetched, without_padding
 from tfmd.features.inputs import Batch
 from tfmd.features.projection import Projection
 from tfmd.features.rows import Row, make_rows
@@ -45,7 +45,8 @@ def score_rows(
     contextual, pace = VisibleVectors(runner.vectors_for(documents), visible), runner.pace
     settings, shown = runner.description.settings, [tokens.document for tokens in visible]
     rows = make_rows(shown, settings.max_sentence_tokens, settings.window_tokens)
-    batches = by_length(rows, list(map(runner.featurizer.cost, rows)), pace.batch_words)
+    grouped = without_padding if settings.window_tokens else by_length
+    batches = grouped(rows, list(map(runner.featurizer.cost, rows)), pace.batch_words)
 
     def of_batch(chosen: list[Row]) -> dict[Row, T]:
         return score(runner.featurizer.batch(chosen, contextual))

@@ -65,7 +65,7 @@ class TrainingBatches:
         visible = list(map(VisibleTokens, documents))
         self._links = []
         if description.settings.link_weight:
-            links = links or [[LinkSource(gold_links(d), 1)] * bool(d.chains) for d in documents]
+            links = links or list(map(_own_chains, documents))
             self._links = [
                 [source.on_visible(tokens.places) for source in own]
                 for own, tokens in zip(links, visible, strict=True)
@@ -126,6 +126,12 @@ class TrainingBatches:
         marked = np.maximum(soft[rows, spans], 0)  # an alteration can make one span of two
         soft[rows, spans] = marked / marked.sum(axis=1, keepdims=True)
         return soft if self._classes else soft[..., 1:]
+
+
+def _own_chains(document: Document) -> list[LinkSource]:
+    """One without any would teach that nothing corefers."""
+    is_linked = document.chains and document.has_own_chains
+    return [LinkSource(gold_links(document), 1)] if is_linked else []
 
 
 def _recased(row: Row, rng: np.random.Generator) -> Row:

@@ -1,6 +1,6 @@
 """Which documents and rows go together, and in which order."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import count, groupby, islice
@@ -69,6 +69,14 @@ def by_length(
     return batches if rng is None else [batches[i] for i in rng.permutation(len(batches))]
 
 
+def without_padding(rows: Sequence[Row], costs: Sequence[int], budget: int) -> list[list[Row]]:
+    """Group rows of equal cost. Padding changes how sums round, and 8-bit products magnify that."""
+    alike = defaultdict(list)
+    for row, cost in zip(rows, costs, strict=True):
+        alike[cost].append(row)
+    return [b for cost, own in alike.items() for b in by_length(own, [cost] * len(own), budget)]
+
+
 def by_document(rows: Sequence[Row], max_rows: int, rng: np.random.Generator) -> list[list[Row]]:
     """The original's batches: one document each, cut to a random run of its sentences."""
     documents = [list(group) for _, group in groupby(rows, key=lambda row: row.document)]
@@ -105,7 +113,7 @@ def in_groups(documents: Iterable[Document], words: int) -> Iterator[list[Docume
 
 
 def cut_into_parts(document: Document) -> list[Document]:
-    """Cut between sentences, which no span crosses, so that the selection stays the same."""
+    """Cut between sentences, which no span crosses. A window of sentences ends at a cut too."""
     text = None if document.text is None else ""  # the parts only know that there was one
     parts, size = [Document(document.doc_key, [], text=text)], 0
     for sentence in document.sentences:
