@@ -501,6 +501,9 @@ def test_litbanks_second_label_is_the_entity():
     (document,) = read_documents("a.ann")
     assert labelled(document) == [("Nora", "PROP_PER"), ("she", "PRON_PER")]
     assert document.chains == [[(0, 0), (2, 2)]]
+    apart = Path("a.ann").read_text().replace("NORA-0 10", "SHE-1 10")
+    put({"a.ann": f"{apart}R1\tappos Arg1:T0 Arg2:T1\n"})
+    assert not read_documents("a.ann")[0].chains
 
 
 @pytest.mark.parametrize(

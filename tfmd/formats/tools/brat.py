@@ -22,7 +22,7 @@ TEXT_BOUND = re.compile(
 )
 _OTHER = re.compile(r"(?P<kind>[REAMN#*])\S*\s+(?P<type>\S+)(?P<arguments>.*)")
 _LINE_PART = re.compile(r"\S([^\r\n\t\v\f\x1c-\x1e\x85\u2028\u2029]*\S)?")
-_LITBANK_TYPE = re.compile(r"(PROP|NOM|PRON)_[A-Z]{3}")
+_LITBANK_TYPE, _LITBANK_ENTITY = re.compile(r"(PROP|NOM|PRON)_[A-Z]{3}"), re.compile(r".*-\d+")
 _UNFIT_FOR_A_TYPE = re.compile(r"[^a-zA-Z0-9_-]")
 
 
@@ -48,23 +48,24 @@ def read(source: Source) -> Iterator[Document]:
             links.append([argument.rpartition(":")[2] for argument in other["arguments"].split()])
         else:
             source.left_out["events, attributes, notes and other relations"] += 1
-    if any(_LITBANK_TYPE.fullmatch(mark.label or "") for mark in marks):
-        marks = _without_entity_labels(marks, links)
+    labels = {mark.label or "" for mark in marks}
+    if all(any(map(pattern.fullmatch, labels)) for pattern in (_LITBANK_TYPE, _LITBANK_ENTITY)):
+        source.left_out["events, attributes, notes and other relations"] += len(links)
+        marks, links = _of_litbank(marks)
     document = as_chosen(text, source.default_key(0), source.choices)
     yield annotate(source, document, marks, links)
 
 
-def _without_entity_labels(marks: list[Mark], links: list[list[str]]) -> list[Mark]:
-    """LitBank gives a mention a second label, such as `Nora-0`, which is its entity."""
-    named = [mark for mark in marks if re.search(r"-\d+$", mark.label or "")]
+def _of_litbank(marks: list[Mark]) -> tuple[list[Mark], list[list[str]]]:
+    """A mention's second label, such as `Nora-0`, is its entity. An apposition has another."""
+    named = [mark for mark in marks if _LITBANK_ENTITY.fullmatch(mark.label or "")]
     kept = sorted(set(marks) - set(named), key=lambda mark: mark.name)
     typed, entities = {(mark.start, mark.end): mark for mark in kept}, defaultdict(list)
     for mark in named:
         if (mark.start, mark.end) not in typed:
             kept.append(typed.setdefault((mark.start, mark.end), replace(mark, label=None)))
         entities[mark.label].append(typed[mark.start, mark.end].name)
-    links += entities.values()
-    return kept
+    return kept, list(entities.values())
 
 
 def _read_mark(source: Source, line: int, bound: re.Match[str], text: QuotedText) -> list[Mark]:
