@@ -3,6 +3,7 @@
 import re
 
 from tfmd.errors import TfmdError
+from tfmd.formats.archives import package_format
 from tfmd.formats.corpora import conll, conllu, crac, iob_layout
 from tfmd.formats.json_values import records
 from tfmd.formats.source import OPENING_LINES, Source, ending_of, split_columns
@@ -33,7 +34,11 @@ _ENDINGS = {
     "parquet": ".parquet .pq",
     "srt": ".srt",
     "vtt": ".vtt",
-    "text": ".txt .text .md",
+    "text": ".txt .text",
+    "markdown": ".md .markdown .rmd .qmd",
+    "epub": ".epub",
+    "docx": ".docx .docm .dotx",
+    "pdf": ".pdf",
 }
 BY_ENDING = {ending: name for name, endings in _ENDINGS.items() for ending in endings.split()}
 _SUBTITLES = {"srt": r"\s*\d+\s+\d\d:\d\d:\d\d[,.]\d+ *-->", "vtt": r"\s*WEBVTT\b(?! +[a-z])"}
@@ -60,7 +65,11 @@ def detect_format(source: Source, otherwise: str | None = None) -> str:
         return "parquet"
     ending = ending_of(source.name)
     named = BY_ENDING.get(ending) or ("conll" if ending.endswith("conll") else None)
-    if named == "parquet":
+    if source.archive and (packaged := package_format(source.archive)):
+        return packaged
+    if source.data and source.data.opening.startswith(b"%PDF-"):
+        return "pdf"
+    if named in ("parquet", "epub", "docx", "pdf", "markdown"):
         return named
     if _JSON_START.match(source.first_characters(3)):
         return _of_json(source)
@@ -121,7 +130,7 @@ def _from_content(source: Source, lines: list[str], named: str | None) -> str | 
     if found := _of_columns(rows):
         return found
     is_table = named in (None, "text") and delimited.looks_like_a_table(source, lines)
-    return "csv" if is_table and ending_of(source.name) != ".md" else None
+    return "csv" if is_table else None
 
 
 def _of_json(source: Source) -> str:

@@ -118,4 +118,4 @@ def unique_stems(paths: Sequence[str]) -> dict[str, str]:
 
 
 def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name in _SYSTEM_FILES
+    return name.startswith((".", "~$")) or name in _SYSTEM_FILES

@@ -10,7 +10,14 @@ from typing import IO, Any
 
 from tfmd.document import Document
 from tfmd.errors import TfmdError
-from tfmd.formats.archives import ZIP_SIGNATURES, Members, folder_members, zip_members
+from tfmd.formats.archives import (
+    ZIP_SIGNATURES,
+    Members,
+    folder_members,
+    opened_zip,
+    package_format,
+    zip_members,
+)
 from tfmd.formats.folders import PARQUET_PART
 from tfmd.formats.source import EVERYONE, Choices, Source, ending_of, stem_of
 from tfmd.formats.tools import projects
@@ -65,14 +72,17 @@ class Opener:
     ) -> Iterator[Source]:
         packed = ByteStream(stream, name)
         data = packed.unpacked()
-        if data.opening.startswith(ZIP_SIGNATURES) and zips < _MOST_ZIPS:
-            with zip_members(data) as members:
-                yield from self._of_zip(name, members, stem, zips + 1)
-            return
         source = self._source(name, decoded(data, self.encoding))
         source.data, source.beside, source.is_pipe = data, beside, not stream.seekable()
         source.stem = stem or source.stem
-        yield source
+        if not data.opening.startswith(ZIP_SIGNATURES) or zips >= _MOST_ZIPS:
+            yield source
+            return
+        with opened_zip(data) as source.archive:
+            if package_format(source.archive):
+                yield source
+            else:
+                yield from self._of_zip(name, zip_members(source.archive, name), stem, zips + 1)
 
     def _source(self, name: str, text: Iterable[str]) -> Source:
         source = Source(name, text, self.strict)

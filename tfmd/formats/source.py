@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from pathlib import PurePath
+from zipfile import ZipFile
 
 from tfmd.document import Document, Mention
 from tfmd.errors import LimitError, TfmdError
@@ -67,6 +68,8 @@ class Source:
         self.data: ByteStream | None = None
         """For a format that is no text. A folder of Parquet files has `parts` instead."""
         self.parts: list[str] = []
+        self.archive: ZipFile | None = None
+        """For one that is a zip file."""
         self.beside: Callable[[str], bytes | None] = lambda _: None
         """Reads a file of that name from the same folder or archive."""
         self.annotator: str | None = None

@@ -22,7 +22,7 @@ _BINARY = {
     b"\x89PNG": "PNG",
     b"\x89HDF": "HDF5",
     b"\xff\xd8\xff": "JPEG",
-    b"\xd0\xcf\x11\xe0": "Word or Excel",
+    b"\xd0\xcf\x11\xe0": "Word or Excel, old or encrypted",
     b"\xfd7zXZ": "xz",
     b"\x28\xb5\x2f\xfd": "Zstandard",
     b"BZh91AY": "bzip2",

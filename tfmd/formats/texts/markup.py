@@ -13,6 +13,7 @@ from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.formats.source import Source
 from tfmd.formats.texts.paragraphs import APART, Paragraphs, too_deep
+from tfmd.formats.texts.text import as_chosen
 from tfmd.languages.markup import ENTITY, TAG
 from tfmd.limits import MAX_NESTING
 
@@ -62,7 +63,8 @@ def read_xml(source: Source) -> Iterator[Document]:
         paragraphs.add(APART * (tag in _WORDS) + texts[0])
         for child, tail in zip(reversed(element), reversed(texts), strict=False):
             pending += [tail, (child, in_text)]
-    yield paragraphs.document(source)
+    paragraphs.end()
+    yield as_chosen("\n\n".join(paragraphs.done), source.default_key(0), source.choices)
 
 
 def local_name(element: Any) -> str:

@@ -2,10 +2,7 @@
 
 import re
 
-from tfmd.document import Document
 from tfmd.errors import LimitError
-from tfmd.formats.source import Source
-from tfmd.formats.texts.text import as_chosen
 from tfmd.limits import MAX_NESTING
 
 APART = "\0"  # becomes a space where two words would run together
@@ -29,10 +26,6 @@ class Paragraphs:
         if paragraph := "\n".join(_SPACES.sub(" ", line).strip() for line in lines).strip():
             self.done.append(paragraph)
         self._lines = [[]]
-
-    def document(self, source: Source) -> Document:
-        self.end()
-        return as_chosen("\n\n".join(self.done), source.default_key(0), source.choices)
 
 
 def too_deep() -> LimitError:

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from tfmd.document import Document
 from tfmd.errors import LimitError, TfmdError
 from tfmd.formats.source import Choices, Source
+from tfmd.formats.texts import gutenberg
+from tfmd.formats.texts.chapters import chapters
 from tfmd.languages.segmentation import segment
 from tfmd.limits import MAX_TEXT_CHARACTERS
 from tfmd.settings.language_codes import ENGLISH
@@ -15,7 +17,10 @@ LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def read(source: Source) -> Iterator[Document]:
-    yield as_chosen(source.text, source.default_key(0), source.choices)
+    text = gutenberg.blanked(source.text, source)
+    document = as_chosen(text, source.default_key(0), source.choices)
+    document.sections = chapters(text)
+    yield document
 
 
 def as_chosen(text: str, doc_key: str, choices: Choices) -> Document:

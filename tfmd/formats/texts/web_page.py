@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 
 import turbohtml
@@ -10,7 +10,9 @@ from turbohtml import Element, Text, cssom
 
 from tfmd.document import Document
 from tfmd.formats.source import Source, ending_of
+from tfmd.formats.texts import gutenberg
 from tfmd.formats.texts.paragraphs import APART, Paragraphs, too_deep
+from tfmd.formats.texts.text import as_chosen
 from tfmd.limits import MAX_NESTING
 
 _BLOCKS = frozenset(
@@ -59,7 +61,7 @@ def parse(text: str, is_xhtml: bool = False) -> Element:
     return root
 
 
-def unshown(root: Element, source: Source) -> set[Element]:
+def unshown(root: Element, source: Source, spared: Container[Element] = ()) -> set[Element]:
     """Scripts and the like, and what the page's attributes or its own style sheets hide."""
     styled = set(root.select("[style]"))
     for sheet in root.select("style"):
@@ -68,7 +70,8 @@ def unshown(root: Element, source: Source) -> set[Element]:
                 with suppress(turbohtml.SelectorSyntaxError):
                     styled.update(root.select(rule.selector_text))
     hidden = {e for e in styled if _hides(cssom.computed_style(e))}.union(root.select(_HIDDEN))
-    hidden = {e for e in hidden if e.tag not in ("html", "body")}  # a script would show them
+    # A page that hides all of itself has a script that shows it.
+    hidden = {e for e in hidden if e.tag not in ("html", "body") and e not in spared}
     outermost = (e for e in hidden if hidden.isdisjoint(e.ancestors))
     source.left_out["hidden elements"] += sum(bool(e.text.strip()) for e in outermost)
     return hidden.union(root.select(_NO_TEXT))
@@ -82,4 +85,5 @@ def _hides(style: cssom.StyleDeclaration | cssom.ComputedStyle) -> bool:
 def read(source: Source) -> Iterator[Document]:
     paragraphs, root = Paragraphs(), parse(source.text, ending_of(source.name) == ".xhtml")
     add_html(paragraphs, root, unshown(root, source).__contains__)
-    yield paragraphs.document(source)
+    text = "\n\n".join(paragraphs.done)
+    yield as_chosen(gutenberg.blanked(text, source).strip(), source.default_key(0), source.choices)

@@ -1,0 +1,1 @@
+"""Books and reports as people have them: EPUB, Word, PDF and Markdown."""
