@@ -27,7 +27,7 @@ def test_an_ambiguous_encoding_is_asked_for():
     assert parse(data, encoding="cp1252")[0].tokens[0] == "Zoë"
 
 
-@pytest.mark.parametrize("data", [b"%PDF-1.7\n1 0 obj", bytes(range(256))])
+@pytest.mark.parametrize("data", [b"\x89PNG\r\n", bytes(range(256))])
 def test_a_binary_file_is_refused(data):
     with pytest.raises(TfmdError, match="binary"):
         parse(data)

@@ -116,7 +116,7 @@ def test_brat_fragments_may_come_in_any_order(caplog):
     [
         ("a", "{\\rtf1\\ansi Hi.}", "RTF"),
         ("a.xlsx", zipped({"xl/workbook.xml": ""}), "Excel"),
-        ("a.docx", zipped({"word/document.xml": ""}), "Word"),
+        ("a.pptx", zipped({"ppt/presentation.xml": ""}), "PowerPoint"),
         ("a.zip", zipped({"a.txt": ""}), "unzip it"),
         ("a.zip", zipped({"a.txt": ""})[:-9], "cannot be unzipped"),
         (

@@ -86,7 +86,7 @@ def test_a_folder_gives_a_file_each_and_one_bad_file_stops_no_other(tfmd, detect
     Path("shelf/b.pdf").write_bytes(b"%PDF-1.4")
     for _ in range(2):  # the second run does not read the first one's output
         outcome = tfmd("predict", "shelf", "-o", "shelf/out/", *MODEL)
-        assert "1 of 5 files" in outcome.error and "b.pdf: this is a binary file" in outcome.err
+        assert "1 of 5 files" in outcome.error and "b.pdf: damaged PDF" in outcome.err
     assert len([path for path in Path("shelf/out").rglob("*") if path.is_file()]) == len(texts)
     for name, text in texts.items():
         assert found(read_documents(f"shelf/out/{name}.jsonlines")[0]) == found(detector(text))

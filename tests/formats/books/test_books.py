@@ -9,7 +9,7 @@ from pathlib import Path
 
 import docx as python_docx
 import pytest
-from books import HEADER, LICENCE, docx, epub, lines, paragraph, pdf, run
+from book_files import HEADER, LICENCE, docx, epub, lines, paragraph, pdf, run
 from samples import SAVED_AS, parse
 
 from tfmd import TfmdError
@@ -54,12 +54,16 @@ def test_its_content_tells_its_format(content):
 
 
 def test_chains_run_across_chapters_and_the_tables_name_them(tfmd):
-    parts = ["<h2>Morning</h2><p>Ada sold a bicycle.", "<h2>Noon</h2><p>She walked home."]
+    parts = ["<h2>Chapter 1</h2><p>Mrs. Byrne sold her bicycle to a friend."]
+    parts.append("<h2>Chapter 2</h2><p>She walked home after that.")
     Path("a.epub").write_bytes(epub(parts))
     tfmd.must("predict", "a.epub", "--chains", "--model", "english-2", "-o", "m.csv")
     rows = {r["text"]: r for r in csv.DictReader(Path("m.csv").read_text("utf-8-sig").splitlines())}
-    assert [rows[word]["chapter_title"] for word in ("Ada", "She")] == ["Morning", "Noon"]
-    assert rows["Ada"]["entity"] == rows["She"]["entity"]
+    assert [rows[word]["chapter_title"] for word in ("Mrs. Byrne", "She")] == [
+        "Chapter 1",
+        "Chapter 2",
+    ]
+    assert rows["Mrs. Byrne"]["entity"] == rows["She"]["entity"]
 
 
 def test_the_table_of_quotations_has_the_page(tfmd):
@@ -97,7 +101,8 @@ def test_what_an_epub_leaves_out_and_where_its_notes_go(caplog):
     first = (
         '<h2>The Mill</h2><p>Ada<a epub:type="noteref" href="part%201.xhtml#n">1</a> ran to the '
         'ri<span epub:type="pagebreak">12</span>ver<span class="footnote">It was dry.</span> and '
-        'the wa\xadter-\n mill<del> twice</del>.</p><pre><code>go()</code></pre><p class="x">No.</p>'
+        "the wa\xadter-\n mill<del> twice</del>.</p>"
+        '<pre><code>go()</code></pre><p class="x">No.</p>'
     )
     second = PARTS[1] + (
         '<aside hidden="" epub:type="footnote" id="n"><p>Bo says so. '
@@ -164,7 +169,8 @@ def test_word_is_read_with_its_changes_accepted(caplog):
 
 def test_words_headings_may_have_any_name():
     styles = (
-        '<w:style w:styleId="Titel"><w:name w:val="Mine"/><w:basedOn w:val="berschrift2"/></w:style>'
+        '<w:style w:styleId="Titel"><w:name w:val="Mine"/>'
+        '<w:basedOn w:val="berschrift2"/></w:style>'
         '<w:style w:styleId="berschrift2"><w:name w:val="heading 2"/></w:style>'
     )
     body = paragraph("The Mill", style="Titel") + paragraph("Ada ran.")

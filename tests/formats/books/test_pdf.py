@@ -2,7 +2,7 @@ import random
 import textwrap
 
 import pytest
-from books import PICTURE, lines, pdf
+from book_files import PICTURE, lines, pdf
 from samples import parse
 
 from tfmd import TfmdError
@@ -74,7 +74,8 @@ def test_a_footnote_cuts_no_sentence_and_keeps_its_page(label, caplog):
     assert pages_of(document) == [
         (
             1,
-            "Ada Byrne sold the mill of 90 m2 on the 5th of May, and the new owner gave it to his sis",
+            "Ada Byrne sold the mill of 90 m2 on the 5th of May, and the new "
+            "owner gave it to his sis",
         ),
         (2, "ter, who lived in Galway.\n\nShe kept it."),
         (1, "She was born in"),
@@ -142,7 +143,8 @@ def test_one_scanned_page_among_others_is_named(caplog):
     assert "pages with a picture and no text: 1 (1)" in caplog.text
 
 
-LOCK = f"/ID [<00> <00>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'1' * 64}> /U <{'2' * 64}> >>"
+LOCK = "/ID [<00> <00>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 "
+LOCK += f"/O <{'1' * 64}> /U <{'2' * 64}> >>"
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Chapters, and Project Gutenberg's wrapping, in plain text."""
 
 import pytest
-from books import HEADER, LICENCE
+from book_files import HEADER, LICENCE
 from samples import SAVED_AS, parse
 
 from tfmd.formats.texts.chapters import Heading, chapters

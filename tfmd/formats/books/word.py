@@ -40,6 +40,7 @@ def read(source: Source) -> Iterator[Document]:
     try:
         if broken := package.archive.testzip():
             raise package.damaged(f"'{broken}' is corrupt")
+        assert package.archive.fp
         (main,) = _related(OpcPackage.open(package.archive.fp), "officeDocument")
         reader = _Reader(Book(source), main)
         reader.add_blocks(reader.book.body, _root(main))
@@ -79,7 +80,8 @@ def _has_text(element: Any) -> bool:
 class _Reader:
     def __init__(self, book: Book, main: Any) -> None:
         self.book, self._left_out = book, book.source.left_out
-        self._styles, self._notes = {}, {}
+        self._styles: dict[str | None, Any] = {}
+        self._notes: dict[tuple[str, str | None], Any] = {}
         for part in _related(main, "styles"):
             self._styles = {_value(s, name="styleId"): s for s in _root(part).iter("{*}style")}
         for kind in ("footnote", "endnote"):

@@ -3,7 +3,7 @@
 import ctypes
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -121,10 +121,10 @@ def _goes_on(before: _Run, run: _Run) -> bool:
 
 
 def _line(runs: list[_Run], page: int) -> Line:
-    weights: Counter[tuple[float, int]] = Counter()
+    weights: dict[tuple[float, int], float] = defaultdict(float)
     for run in runs:
         weights[run.size, round(run.y)] += sum(map(str.isalpha, run.letters)) + run.size / 1000
-    size, y = weights.most_common(1)[0][0]
+    size, y = max(weights, key=weights.__getitem__)
     parts, reached = [], runs[0].left
     for run in runs:
         words = "".join(run.letters)

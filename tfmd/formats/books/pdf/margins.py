@@ -49,7 +49,8 @@ def without_margins(
 
 def _outermost(page: list[Line], size: float, leading: float) -> list[Line]:
     """The rows at its top and its foot that a gap or their size sets off from the rest."""
-    rows, found = rows_of(page), {}
+    rows = rows_of(page)
+    found: dict[int, Line] = {}
     for inward in (rows, rows[::-1]):
         for depth, row in enumerate(inward[:_DEEPEST_ROWS], 1):
             gap = abs(inward[depth][0].y - row[0].y) if inward[depth:] else leading * 2
