@@ -61,14 +61,19 @@ def packed(text: str) -> dict[str, bytes]:
 
 
 def compare_characters(text: str) -> None:
+    """A file that gives an earlier one's very text is not predicted again."""
     detector, found = tfmd.load(chains=True, threads=1), {}
+    by_text: dict[str, dict[str, int]] = {}
     for name, content in list(packed(text).items())[:-2]:
-        entities = detector(parse_files({name: content}, name)[0]).entities
-        people = [e for e in entities if e.label == "person" and e.kinds["name"]][:LARGEST]
-        found[name] = {entity.name: len(entity.mentions) for entity in people}
-    names = dict.fromkeys(name for people in found.values() for name in people)
-    rows = [[name, *(str(people.get(name, "")) for people in found.values())] for name in names]
-    same = [str(len(people.keys() & found["novel.txt"].keys())) for people in found.values()]
+        (document,) = parse_files({name: content}, name)
+        if (read := (document.text or "").rstrip()) not in by_text:
+            named = (e for e in detector(document).entities if e.kinds["name"])
+            people = [entity for entity in named if entity.label == "person"][:LARGEST]
+            by_text[read] = {entity.name: len(entity.mentions) for entity in people}
+        found[name] = by_text[read]
+    names = dict.fromkeys(name for cast in found.values() for name in cast)
+    rows = [[name, *(str(cast.get(name, "")) for cast in found.values())] for name in names]
+    same = [str(len(cast.keys() & found["novel.txt"].keys())) for cast in found.values()]
     print_table([["Mentions", *found], *rows, [f"The same of the {LARGEST} largest", *same]])
 
 
