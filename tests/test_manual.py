@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 import stand_ins
+from book_files import epub
 from conftest import ROOT
 from defusedxml import ElementTree
 
@@ -66,6 +67,7 @@ def readers_folder(tmp_path_factory, tiny_bert):
         for name in ("novel.txt", "shelf/a.txt", "texts/a.txt", "data/text/a.txt"):
             Path(name).parent.mkdir(exist_ok=True)
             Path(name).write_text(STORY)
+        Path("novel.epub").write_bytes(epub([f"<h2>{n}</h2><p>{STORY}</p>" for n in (1, 2)]))
         for split in ("train", "dev"):
             stand_ins.write_norwegian(Path(NORWEGIAN, f"no_bokmaalnarc-corefud-{split}.conllu"), 4)
         Path("bok.txt").write_text("Kari kjøpte en liten båt. Hun solgte en rød bok.", "utf-8")

@@ -71,7 +71,12 @@ def test_a_page_in_two_encodings_is_refused():
 
 @pytest.mark.parametrize(
     ("name", "page"),
-    [("a.xhtml", "{}"), ("a.XHTML", XHTML), ("stdin", XHTML), ("a.html", "<?xml ?>" + XHTML)],
+    [
+        ("a.xhtml", "{}"),
+        ("a.XHTML", XHTML),
+        ("stdin", XHTML),
+        ("a.html", '<?xml ?><!DOCTYPE html [<!ENTITY nbsp "&#160;">]>' + XHTML),
+    ],
 )
 def test_xhtml_has_cdata_and_empty_elements(name, page):
     body = '<script src="a.js"/><p>Ada <![CDATA[and <Bo>]]> ran<i hidden=""/>.<br/>Cy&nbsp;sat.</p>'

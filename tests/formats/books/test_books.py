@@ -10,7 +10,7 @@ from pathlib import Path
 import docx as python_docx
 import pytest
 from book_files import HEADER, LICENCE, docx, epub, lines, paragraph, pdf, run
-from samples import SAVED_AS, parse
+from samples import SAVED_AS, parse, zipped
 
 from tfmd import TfmdError
 from tfmd.formats import read_documents
@@ -239,6 +239,7 @@ def test_scrambled_fonts_are_no_encryption():
         ("a.epub", BOOKS["epub"][:-30], "cannot be unzipped"),
         ("a.docx", docx("<w:p>"), "damaged Word document"),
         ("a.docx", BOOKS["docx"].replace(b"_rels/.rels", b"_rels/.none"), "damaged Word"),
+        ("a.docx", zipped({"word/document.xml": "", "[Content_Types].xml": "<a/>"}), "damaged"),
         ("a.docx", b"Ada ran.", "no Word document; name its format with --from"),
         ("a.md", "> " * 101 + "Ada ran.", "limit of 100"),
     ],

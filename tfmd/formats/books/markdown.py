@@ -22,6 +22,7 @@ from tfmd.limits import MAX_MARKDOWN_NESTING
 _NO_WORDS = re.compile(
     r"(?m)^[ \t]*+:{3,}+[ \t]*+(?:\{.*\}|[\w-]*+)[ \t:]*+$| \{#[\w:-]+\}$|(?<=^> )\[![A-Z]+\]$"
 )
+_NO_FOOTNOTE = re.compile(r"\[\^(?=[^\] \n]{200})")  # the parser would search on from each
 
 
 def read(source: Source) -> Iterator[Document]:
@@ -31,7 +32,7 @@ def read(source: Source) -> Iterator[Document]:
     parser.use(attrs_plugin, allowed=["id"], after=("image", "link_close"))
     found: dict[str, Any] = {}
     text = re.sub(r"\r\n?", "\n", source.text).lstrip("\n")
-    tokens = parser.parse(_NO_WORDS.sub("", text), found)
+    tokens = parser.parse(_NO_FOOTNOTE.sub(r"\\[^", _NO_WORDS.sub("", text)), found)
     if any(token.level > MAX_MARKDOWN_NESTING for token in tokens):
         raise LimitError(
             f"its blocks nest deeper than the limit of {MAX_MARKDOWN_NESTING}; check it"

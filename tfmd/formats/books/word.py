@@ -37,20 +37,30 @@ def read(source: Source) -> Iterator[Document]:
             "without a password"
         )
     package = Package(source, "docx", "Word document")
+    main = _main_part(package)
     try:
-        if broken := package.archive.testzip():
-            raise package.damaged(f"'{broken}' is corrupt")
-        assert package.archive.fp
-        (main,) = _related(OpcPackage.open(package.archive.fp), "officeDocument")
+        if _root(main).getroottree().docinfo.doctype:
+            raise package.damaged("its XML has a DOCTYPE, which Word forbids")
         reader = _Reader(Book(source), main)
         reader.add_blocks(reader.book.body, _root(main))
-    except (OpcError, KeyError, SyntaxError, *ZIP_ERRORS) as error:
+        heads = [_root(part) for kind in ("header", "footer") for part in _related(main, kind)]
+    except (SyntaxError, ValueError) as error:
         raise package.damaged(first_line(error)) from None
-    heads = (*_related(main, "header"), *_related(main, "footer"))
-    source.left_out["headers and footers"] += sum(_has_text(_root(part)) for part in heads)
+    source.left_out["headers and footers"] += sum(map(_has_text, heads))
     if not reader.book.place and _related(main, "image"):
         raise TfmdError(f"{source.name}: has no text, so it may be a scan; run OCR on it first")
     yield reader.book.document()
+
+
+def _main_part(package: Package) -> Any:
+    assert package.archive.fp
+    try:
+        if broken := package.archive.testzip():
+            raise package.damaged(f"'{broken}' is corrupt")
+        (main,) = _related(OpcPackage.open(package.archive.fp), "officeDocument")
+    except (OpcError, KeyError, SyntaxError, AttributeError, TypeError, *ZIP_ERRORS) as error:
+        raise package.damaged(first_line(error)) from None
+    return main
 
 
 def _related(part: Any, kind: str) -> list[Any]:

@@ -55,6 +55,7 @@ def _stands_apart(link: Element) -> bool:
 def parse(text: str, is_xhtml: bool = False) -> Element:
     """What only XML can say is first put as HTML, so a page with a slip is still read."""
     if is_xhtml or _IS_XHTML.match(text[:2000]):
+        text = re.sub(r"\A([^\[]{0,300}<!DOCTYPE[^>\[]*+)\[[^\]]*+\]", r"\1", text)
         text = _ONLY_XML.sub(lambda m: f"{m[0]}</{m[2]}>" if m[2] else html.escape(m[1]), text)
     root = turbohtml.parse(text, positions=False, scripting=True).root
     assert root is not None
