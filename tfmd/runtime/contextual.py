@@ -22,7 +22,7 @@ def contextual_vectors(description: Description, options: RunOptions) -> Vectors
 
         return CachedFeatures(options.cache, description.embedder, options.embedder)
     limit_tensorflow(options.threads)
-    import tfmd.nn.backend  # noqa: F401  (a light install is told so before any download)
+    import tfmd.nn.bert  # noqa: F401  (a light install is told so before any download)
 
     try:
         found = locate(description.embedder, options.embedder)

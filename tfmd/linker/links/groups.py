@@ -24,14 +24,18 @@ def with_groups(document: Document) -> Document:
     groups = sorted(_coordinations(document, tokens), key=lambda group: group.end)
     ends, linked = [group.end for group in groups], document.linked_spans
     added: dict[Span, tuple[Mention, list[Span]]] = {}
-    for number, ((first, last), *_) in enumerate(clusters):
-        if first < last or PRONOUN_CLASSES.get(tokens[first].lower()) != THEY:
+    for number, own in enumerate(clusters):
+        if not all(a == b and PRONOUN_CLASSES.get(tokens[a].lower()) == THEY for a, b in own):
             continue
+        first = own[0][0]
         reach = max(first - _FARTHEST, starts[max(0, bisect_right(starts, first) - 2)])
         near = groups[bisect_left(ends, reach) : bisect_left(ends, first)]
         if near and near[-1].span not in linked:
-            added.setdefault(near[-1].span, (near[-1], []))[1].extend(clusters[number])
-            clusters[number] = []
+            # After a pause, the network's chain of such pronouns has often gone over to others.
+            pauses = (n for n in range(1, len(own)) if own[n][0] - own[n - 1][0] > _FARTHEST)
+            stop = next(pauses, len(own))
+            added.setdefault(near[-1].span, (near[-1], []))[1].extend(own[:stop])
+            clusters[number] = own[stop:]
     if not added:
         return document
     kept = [own for own in clusters if own and own[0] not in added]
@@ -42,6 +46,9 @@ def with_groups(document: Document) -> Document:
     joined = {span for group, (_, members) in added.items() for span in (group, *members)}
     for mention in (mention for mention in mentions if mention.span in joined):
         mention.extra[LINK_SCORE] = min(_LINK_SCORE, mention.link_score or 1)
+    alone = {own[0] for own in kept if len(own) == 1}
+    for mention in (mention for mention in mentions if mention.span in alone):
+        mention.extra.pop(LINK_SCORE, None)
     return replace(document, mentions=mentions, clusters=sorted(kept))
 
 
