@@ -1,0 +1,1 @@
+"""Finds the named entities that several documents share."""
