@@ -1,5 +1,5 @@
 # Each target installs what it needs first.
-.PHONY: demo test lint check-install check-encoders check-torch check-spark check-labelstudio check-inception check-corenlp docs
+.PHONY: demo test lint check-install check-encoders check-torch check-spark check-labelstudio check-inception check-corenlp check-graphs docs
 
 demo:
 	@python=$$(scripts/environment.sh --light) && "$$python" -m tfmd predict --to text --text \
@@ -23,7 +23,7 @@ check-encoders:
 check-torch:
 	@scripts/check_torch.sh
 
-check-spark check-labelstudio check-inception check-corenlp:
+check-spark check-labelstudio check-inception check-corenlp check-graphs:
 	@scripts/check_tool.sh $(@:check-%=%)
 
 docs:

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Runs the tests against a real spark, labelstudio or corenlp, or inception's Java libraries.
+# Runs the tests against a real spark, labelstudio or corenlp, inception's Java libraries,
+# or the schemas of graphs.
 # Each takes minutes and up to 1 GB, so it is installed apart from the environment, in build/.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-tool=${1:?name spark, labelstudio, inception or corenlp}
+tool=${1:?name spark, labelstudio, inception, corenlp or graphs}
 python=${TFMD_PYTHON:-$("$root/scripts/environment.sh")}
 target=$root/build/$tool
 
@@ -26,6 +27,10 @@ install() {
     mvn --quiet --batch-mode -f "$root/tests/uima/pom.xml" dependency:copy-dependencies \
       -DoutputDirectory="$target/jars" -DmarkersDirectory="$target/markers"
     ;;
+  graphs)
+    mvn --quiet --batch-mode dependency:copy -Dartifact=org.jgrapht:jgrapht-io:1.5.2 \
+      -DoutputDirectory="$target"
+    ;;
   corenlp) mkdir -p "$target" ;; # tfmd fetches it, as it does for a user
   esac
 }
@@ -34,8 +39,9 @@ case $tool in
 spark) need java "Java 17 or 21" && target=$target-${SPARK_VERSION:-4.3.0} ;;
 labelstudio) need chromium Chromium ;;
 inception) need java "a JDK, 17 or later" && need mvn Maven ;;
+graphs) need mvn Maven ;;
 corenlp) need java "a JDK, 11 or later" ;;
-*) echo "error: there is no check of '$tool'; name spark, labelstudio, inception or corenlp" >&2 && exit 1 ;;
+*) echo "error: there is no check of '$tool'; name spark, labelstudio, inception, corenlp or graphs" >&2 && exit 1 ;;
 esac
 if [ ! -f "$target/installed" ]; then
   rm -rf "$target"

@@ -8,6 +8,7 @@ from tfmd.document import Document, Entity, Mention, Quotation, Section
 from tfmd.errors import PrintableNotices, TfmdError
 
 if TYPE_CHECKING:
+    from tfmd.across.joining import SharedEntity, entities_across
     from tfmd.corrections.applying import Corrections
     from tfmd.document.network import Edge, Network, Node, Passage, network_of
     from tfmd.integrations.pandas import to_pandas
@@ -29,15 +30,18 @@ __all__ = [
     "Passage",
     "Quotation",
     "Section",
+    "SharedEntity",
     "SingletonDetector",
     "Stage",
     "TfmdError",
+    "entities_across",
     "load",
     "load_singletons",
     "network_of",
     "to_pandas",
 ]
 _MODULES = {
+    **dict.fromkeys(("SharedEntity", "entities_across"), "tfmd.across.joining"),
     **dict.fromkeys(("Edge", "Network", "Node", "Passage", "network_of"), "tfmd.document.network"),
     "Corrections": "tfmd.corrections.applying",
     "Detector": "tfmd.pipeline.detector",

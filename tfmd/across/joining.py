@@ -111,7 +111,9 @@ class _Group:
         return any(a.words == b.words for a in self.forms for b in other.forms)
 
     def is_also_called(self, form: Form) -> bool:
-        return any(form.words == alias.words for alias in self.aliases)
+        """A linker's slip would otherwise spread from a person to a team of that name."""
+        is_kindred = bool(form.person) == bool(self.forms[0].person)
+        return is_kindred and any(form.words == alias.words for alias in self.aliases)
 
     @property
     def bare_forms(self) -> list[Form]:

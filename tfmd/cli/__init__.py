@@ -17,6 +17,7 @@ from tfmd.cli import (
     convert_command,
     listing_commands,
     model_commands,
+    network_command,
     predict_command,
     score_commands,
     serve_command,
@@ -58,6 +59,7 @@ def _parser() -> _Parser:
     for module in (
         predict_command,
         listing_commands,
+        network_command,
         model_commands,
         table_commands,
         convert_command,

@@ -7,7 +7,7 @@ from itertools import count
 
 from tfmd.document import Document, Mention, Span
 from tfmd.document.entities import entities_of, wording_of
-from tfmd.document.mention import ENTITY_NAME, NAME, one_per_span
+from tfmd.document.mention import ENTITY_NAME, LINK_SCORE, NAME, one_per_span
 from tfmd.document.turns import turns_of
 from tfmd.document.voices import Speech, Voices
 from tfmd.languages.english.agreement import NO_PRONOUN, PRONOUN_CLASSES
@@ -147,8 +147,10 @@ class Draft:
             mention = replace(mention, label=self._labels[span])
         if span in names:
             mention = replace(mention, extra=mention.extra | {ENTITY_NAME: names[span]})
+        if len(self.members[self.entity[span]]) == 1:
+            return mention.without(LINK_SCORE)
         if span in self.confirmed:
-            mention = replace(mention, extra=mention.extra | {"link_score": 1.0})
+            mention = replace(mention, extra=mention.extra | {LINK_SCORE: 1.0})
         return mention
 
     def _voices(self, anchors: dict[int, Span], before: Voices) -> Voices:

@@ -13,6 +13,7 @@ from tfmd.errors import TfmdError, needing_extra, suggest
 from tfmd.formats import jsonlines
 from tfmd.formats.corpora import conll, conll_writer, conllu, conllu_writer, crac, genia, iob
 from tfmd.formats.fields import OF_CORPORA
+from tfmd.formats.networks import xml_graphs
 from tfmd.formats.page import html
 from tfmd.formats.source import Source, unpacked_name
 from tfmd.formats.tables import csv, delimited, parquet
@@ -98,6 +99,11 @@ WRITERS = {
     "tsv": Writable(partial(csv.write, separator="\t"), ".tsv", "stale"),
     "parquet": Writable(parquet.write, ".parquet", "stale"),
 }
+ANSWERS = {
+    "gexf": Writable(xml_graphs.write_gexf, ".gexf"),
+    "graphml": Writable(xml_graphs.write_graphml, ".graphml"),
+}
+"""Those that one command writes, and that hold no documents."""
 _BY_ENDING = {
     **{writable.ending: name for name, writable in WRITERS.items()},
     **{".json": "jsonlines", ".jsonl": "jsonlines", ".tsv": "webanno", ".tab": "tsv"},
@@ -143,8 +149,12 @@ _HELD: dict[str, tuple[str, Callable[[Document, str], int]]] = {
 }
 
 
+def writer_of(format: str) -> Writable:
+    return WRITERS.get(format) or ANSWERS[format]
+
+
 def not_carried(document: Document, format: str) -> Counter[str]:
-    held = (_HELD[key] for key in WRITERS[format].lacks.split())
+    held = (_HELD[key] for key in writer_of(format).lacks.split())
     return Counter({name: int(count(document, format)) for name, count in held})
 
 

@@ -15,7 +15,7 @@ from typing import Any, BinaryIO
 
 from tfmd.document import Document
 from tfmd.errors import TfmdError
-from tfmd.formats.catalogue import WRITERS, not_carried, output_format
+from tfmd.formats.catalogue import ANSWERS, not_carried, output_format, writer_of
 from tfmd.formats.corrected import CORRECTED_IN_PLACE, may_be_corrected, refusal_to_replace
 from tfmd.formats.guard import ProtectedFiles, file_identity
 from tfmd.formats.sink import Sink, UniqueNames
@@ -46,8 +46,8 @@ class Output:
         **options: Any,
     ) -> None:
         """`force` replaces files that may have been corrected. `options` are the writer's."""
-        self.format = output_format("", format)
-        self.writable = WRITERS[self.format]
+        self.format = format if format in ANSWERS else output_format("", format)
+        self.writable = writer_of(self.format)
         self._inputs = protected or ProtectedFiles([])
         self._force, self._options = force, options
         self._kept: list[str] = []

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
+from tfmd.across.joining import SharedEntity, entities_across
 from tfmd.corrections.applying import Corrections, Corrector
 from tfmd.detection.stages.keep_types import KeepTypes, note_absent_types, parse_types
 from tfmd.document import Document, Entity
@@ -45,7 +46,7 @@ class EntityListing:
     def __post_init__(self) -> None:
         if self.fewest_mentions < 1:
             raise TfmdError(f"--min-mentions cannot be {self.fewest_mentions}; make it 1 or more")
-        self._types = set() if self.types is None else set(parse_types(self.types))
+        self.wanted_types = set() if self.types is None else set(parse_types(self.types))
         self.loading = dict(self.loading)
         self.corrections = as_corrections(self.loading.pop("corrections", None)) or Corrections("")
         self._corrector = Corrector(self.corrections)
@@ -71,13 +72,26 @@ class EntityListing:
                 progress(document.token_count)
 
     def wants(self, entity: Entity) -> bool:
-        is_of_type = not self._types or entity.label in self._types
+        is_of_type = not self.wanted_types or entity.label in self.wanted_types
         is_wanted = (entity.is_named or not self.only_named) and (
             len(entity.mentions) >= self.fewest_mentions
         )
-        if is_wanted and not is_of_type and any(m.label in self._types for m in entity.mentions):
+        if (
+            is_wanted
+            and not is_of_type
+            and any(m.label in self.wanted_types for m in entity.mentions)
+        ):
             self._near[str(entity.label)] += 1
         return is_wanted and is_of_type
+
+    def across(self, documents: Iterable[Document]) -> list[tuple[int, SharedEntity]]:
+        """They are numbered before any is left out, so that a network has the same numbers."""
+        return [
+            (number, entity)
+            for number, entity in enumerate(entities_across(documents, self.corrections))
+            if (not self.wanted_types or entity.label in self.wanted_types)
+            and entity.mentions >= self.fewest_mentions
+        ]
 
     @property
     def description(self) -> Description:
@@ -85,14 +99,16 @@ class EntityListing:
         return self._detector.description if self.model else Description(CommonSettings())
 
     def finish(self) -> None:
-        note_absent_types(self._types, self._seen)
+        note_absent_types(self.wanted_types, self._seen)
         self._corrector.report()
         if self._near:
             log.warning(
                 "left out entities of another type that have a mention of a wanted one: %s; "
                 "--types %s lists them too",
                 f"{self._near.total():,}",
-                ",".join([*sorted(self._types), *(label for label, _ in self._near.most_common())]),
+                ",".join(
+                    [*sorted(self.wanted_types), *(label for label, _ in self._near.most_common())]
+                ),
             )
         if self._unlinked:
             log.warning(
@@ -127,7 +143,7 @@ class EntityListing:
             self.model, chains=self.linker or True, checks_language=False, **self.loading
         )
         labels = detector.description.labels
-        if (types := self._types - self.corrections.types) and not self._seen:
+        if (types := self.wanted_types - self.corrections.types) and not self._seen:
             KeepTypes.among(sorted(types), labels, self.model or "the default model")
         self._seen.update(labels)
         return detector

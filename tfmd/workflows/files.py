@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from tfmd.document import Document
 from tfmd.errors import TfmdError
 from tfmd.formats import make_reader
-from tfmd.formats.catalogue import WRITERS, output_format
+from tfmd.formats.catalogue import output_format, writer_of
 from tfmd.formats.detect import BY_ENDING
 from tfmd.formats.folders import InputFile, find_inputs
 from tfmd.formats.guard import Place, ProtectedFiles
@@ -82,7 +82,7 @@ class FileRun:
         corrections: Place = None,
     ) -> "FileRun":
         """Find the inputs and where each goes, and refuse now what would replace one."""
-        writable = WRITERS[format]
+        writable = writer_of(format)
         ending = "" if writable.one_document else writable.ending
         inputs = find_inputs(arguments, place, ending, reading.get("format"))
         if corrections:  # it may lie in the folder of texts
@@ -128,14 +128,13 @@ class FileRun:
             if path not in others or is_folder(path):
                 output.write_nothing(path)
         output.finish()
-        self._report_failures()
+        self.report_failures()
 
     def results(self, process: Process) -> Iterator[Document]:
-        """For a caller that shows the documents itself."""
-        yield from (document for _, document in self._run(process))
-        self._report_failures()
+        """For a caller that shows the documents itself, and then calls `report_failures`."""
+        return (document for _, document in self._run(process))
 
-    def _report_failures(self) -> None:
+    def report_failures(self) -> None:
         if self.failed:
             raise TfmdError(
                 f"{len(self.failed)} of {len(self.inputs)} files could not be read, as noted "
@@ -146,7 +145,7 @@ class FileRun:
     def _is_one_each(self) -> bool:
         """Whether each input has one output file to itself."""
         is_own = len(set(self.paths.values())) == len(self.inputs)
-        return is_own and not WRITERS[self.format].one_document
+        return is_own and not writer_of(self.format).one_document
 
     def _whole(
         self, found: Iterable[tuple[InputFile, Document]], only: InputFile | None
@@ -231,9 +230,9 @@ def _output_paths(inputs: Sequence[InputFile], place: str, format: str) -> dict[
     """In a folder, an input gets a file, or a file per document."""
     if not is_folder(place):
         return dict.fromkeys(inputs, place)
-    if WRITERS[format].one_document:
+    if writer_of(format).one_document:
         return {file: f"{Path(place) / file.name.parent}/" for file in inputs}
-    ending = WRITERS[format].ending
+    ending = writer_of(format).ending
     paths = {file: str(file.output_in(place, ending)) for file in inputs}
     owners: dict[str, InputFile] = {}
     for file in inputs:

@@ -10,7 +10,7 @@ from typing import Any
 from tfmd.document import Document
 from tfmd.formats.json_values import to_json
 from tfmd.formats.sink import Sink
-from tfmd.formats.tables.mention_table import MENTION_TABLE, Table
+from tfmd.formats.tables.mention_table import MENTION_TABLE, Summary, Table
 from tfmd.io.spool import Spool
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n']")
@@ -19,12 +19,15 @@ _WORDS = ("text", "before", "after", "head_text")
 
 
 def write(
-    documents: Iterable[Document], sink: Sink, separator: str = ",", table: Table = MENTION_TABLE
+    documents: Iterable[Document],
+    sink: Sink,
+    separator: str = ",",
+    table: Table | Summary = MENTION_TABLE,
 ) -> None:
     """The rows wait on the disk until all columns are known. In a pipe, the first fixes them."""
     sink.stream.write(codecs.BOM_UTF8)  # without it, Excel takes the file for Windows-1252
     out = csv.writer(codecs.getwriter("utf-8")(sink.stream), delimiter=separator)
-    rows = (row for document in documents for row in table.rows(document, sink))
+    rows = table.of(documents, sink)
     names = dict.fromkeys(table.columns)
     with Spool() as waiting:
         for row in islice(rows, 1 if sink.is_pipe else None):

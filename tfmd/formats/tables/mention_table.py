@@ -41,6 +41,16 @@ class Table(NamedTuple):
     columns: dict[str, type]
     rows: Callable[[Document, Sink], Iterator[dict[str, Any]]]
 
+    def of(self, documents: Iterable[Document], sink: Sink) -> Iterator[dict[str, Any]]:
+        return (row for document in documents for row in self.rows(document, sink))
+
+
+class Summary(NamedTuple):
+    """A table whose rows are of all the documents together."""
+
+    columns: dict[str, type]
+    of: Callable[[Iterable[Document], Sink], Iterator[dict[str, Any]]]
+
 
 def mention_rows(document: Document, sink: Sink | None = None) -> Iterator[dict[str, Any]]:
     """Yield `COLUMNS`, any of `OPTIONAL_COLUMNS`, the chapter or page, and the user's own."""

@@ -12,7 +12,7 @@ from tfmd.errors import LimitError, TfmdError, first_line, needing_extra
 from tfmd.formats.json_values import to_json
 from tfmd.formats.sink import Sink
 from tfmd.formats.source import Source
-from tfmd.formats.tables.mention_table import MENTION_TABLE, Table
+from tfmd.formats.tables.mention_table import MENTION_TABLE, Summary, Table
 from tfmd.formats.tables.table import row_document, text_column
 from tfmd.io.spool import Spool, seekable
 from tfmd.limits import MAX_RECORD_CHARACTERS
@@ -118,14 +118,16 @@ def _values(column: Any) -> list[Any]:
     return [" ".join(column.slice(n, 1).to_string(**shown).split()) for n in range(len(column))]
 
 
-def write(documents: Iterable[Document], sink: Sink, table: Table = MENTION_TABLE) -> None:
+def write(
+    documents: Iterable[Document], sink: Sink, table: Table | Summary = MENTION_TABLE
+) -> None:
     """The rows wait on the disk, since any of them may add a column or widen its type."""
     arrow = _pyarrow()
     if sink.stream.isatty():
         raise TfmdError("Parquet is not for a terminal; name a file with -o")
     ours = {str: arrow.string(), int: arrow.int64(), float: arrow.float64()}
     types = {name: ours[kind] for name, kind in table.columns.items()}
-    rows = (row for document in documents for row in table.rows(_with_cells(document), sink))
+    rows = table.of(map(_with_cells, documents), sink)
     with Spool() as batches:
         while batch := list(islice(rows, _WRITE_ROWS)):
             names = dict.fromkeys(name for row in batch for name in row)

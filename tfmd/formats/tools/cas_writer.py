@@ -14,7 +14,7 @@ from tfmd.formats.tools.cas import DKPRO, SENTENCE, TOKEN, import_cassis
 _ENTITY = f"{DKPRO}.ner.type.NamedEntity"
 _CHAIN, _LINK = f"{DKPRO}.coref.type.CoreferenceChain", f"{DKPRO}.coref.type.CoreferenceLink"
 _STRING = "uima.cas.String"
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def write_xmi(documents: Iterable[Document], sink: Sink) -> None:
@@ -57,7 +57,7 @@ def _type_system() -> Any:
 
 def _cas(document: Document, sink: Sink, is_xml: bool) -> Any:
     def fitted(text: str) -> str:
-        text, count = _NOT_IN_XML.subn(" ", text) if is_xml else (text, 0)
+        text, count = NOT_IN_XML.subn(" ", text) if is_xml else (text, 0)
         sink.lost["control characters (now spaces)"] += count
         return text
 

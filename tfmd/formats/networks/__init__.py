@@ -1,0 +1,1 @@
+"""Networks of people, as graphs and as tables."""
