@@ -31,7 +31,7 @@ PUBLIC = {
         "Document Document.with_mentions Document.with_text Document.without_singletons Mention "
         "Entity Quotation Section to_pandas TfmdError "
         "Corrections Corrections.read Corrections.apply network_of Network Node Edge Passage "
-        "entities_across SharedEntity"
+        "entities_across SharedEntity Document.resolved Document.passages Resolved Replacement"
     ),
     "tfmd.formats": (
         "read_documents stream_documents documents_by_annotator parse_files write_documents "

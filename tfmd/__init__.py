@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from tfmd.document import Document, Entity, Mention, Quotation, Section
+from tfmd.document.resolving.replacing import Replacement, Resolved
 from tfmd.errors import PrintableNotices, TfmdError
 
 if TYPE_CHECKING:
@@ -29,6 +30,8 @@ __all__ = [
     "Node",
     "Passage",
     "Quotation",
+    "Replacement",
+    "Resolved",
     "Section",
     "SharedEntity",
     "SingletonDetector",

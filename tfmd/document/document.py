@@ -5,14 +5,16 @@ from collections.abc import Collection, Container, Iterable
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from itertools import accumulate, chain, count
-from typing import Any
+from typing import Any, NamedTuple
 
 from tfmd.document.entities import Entity, entities_of
 from tfmd.document.mention import Mention, Span
 from tfmd.document.quotation import CUES, Quotation, quotations_of
+from tfmd.document.resolving.passages import passages
+from tfmd.document.resolving.replacing import MIN_SCORE, Replacer, Resolved
 from tfmd.document.section import Section, section_at
 from tfmd.document.voices import Voices
-from tfmd.errors import LimitError
+from tfmd.errors import LimitError, TfmdError
 from tfmd.limits import MAX_NESTING
 
 
@@ -35,6 +37,14 @@ class Original:
     entity_fields: str = ""
     file: str = ""
     """Ids are unique within it."""
+
+
+class TableRow(NamedTuple):
+    """How a document stood in its table. `keys` gives the key in `extra` of each other column."""
+
+    columns: tuple[str, ...]
+    text_column: str
+    keys: dict[str, str]
 
 
 @dataclass
@@ -73,6 +83,7 @@ class Document:
     cells: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
     """The values of `extra` as Arrow holds them, so that Parquet's columns keep their types."""
     sections: list[Section] = field(default_factory=list, repr=False)
+    row: TableRow | None = field(default=None, compare=False, repr=False)
 
     @property
     def tokens(self) -> list[str]:
@@ -192,6 +203,30 @@ class Document:
         mentions = (mention for mention in self.mentions if numbers[mention.span] in ids)
         entities = {e.id: e for e in entities_of(self, mentions, numbers, self.voices)}
         return {span: entities[number] for span, number in wanted.items()}
+
+    def resolved(self, min_score: float = MIN_SCORE) -> Resolved:
+        """Return a `Resolved`: the text, with third-person pronouns replaced by what they mean.
+
+        A pronoun stays if its replacement's score would be below `min_score`.
+        """
+        return self._replacer(min_score).whole()
+
+    def passages(self, words: int = 200, min_score: float = MIN_SCORE) -> list[Resolved]:
+        """Return a `Resolved` for each passage of up to so many words, with names in full."""
+        return list(passages(self.with_text(), self._replacer(min_score), words, self.sections))
+
+    def _replacer(self, min_score: float) -> Replacer:
+        is_predicted = any(mention.score is not None for mention in self.mentions)
+        if self.mentions and not (self.clusters and self.has_own_chains):
+            raise TfmdError(f"{self.doc_key}: has no chains; load the model with chains=True")
+        has_scores = any(mention.link_score is not None for mention in self.mentions)
+        if min_score and self.chains and is_predicted and not has_scores:
+            raise TfmdError(
+                f"{self.doc_key}: its links have no scores; link it again by naming a detector "
+                "with --model, or trust them all with --min-score 0 (in Python: min_score=0)"
+            )
+        document, speeches = self.with_text(), self.voices.speeches if self.voices else []
+        return Replacer(document, document.entities, speeches, min_score)
 
     @property
     def linked_spans(self) -> set[Span]:

@@ -17,7 +17,7 @@ from tfmd.formats.networks import xml_graphs
 from tfmd.formats.page import html
 from tfmd.formats.source import Source, unpacked_name
 from tfmd.formats.tables import csv, delimited, parquet
-from tfmd.formats.texts import marked, markup, subtitles, text, transcript
+from tfmd.formats.texts import marked, markup, resolved, subtitles, text, transcript
 from tfmd.formats.tools import (
     brat,
     cas,
@@ -102,6 +102,8 @@ WRITERS = {
 ANSWERS = {
     "gexf": Writable(xml_graphs.write_gexf, ".gexf"),
     "graphml": Writable(xml_graphs.write_graphml, ".graphml"),
+    "resolved": Writable(resolved.write_text, ".txt"),
+    "resolved_records": Writable(resolved.write_records, ".jsonlines"),
 }
 """Those that one command writes, and that hold no documents."""
 _BY_ENDING = {

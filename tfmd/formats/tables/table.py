@@ -6,6 +6,7 @@ from itertools import chain, islice
 from typing import Any
 
 from tfmd.document import Document
+from tfmd.document.document import TableRow
 from tfmd.errors import TfmdError, suggest
 from tfmd.formats.fields import OF_A_RECORD, set_aside
 from tfmd.formats.json_values import to_json
@@ -103,5 +104,6 @@ def row_document(
     document = as_chosen("" if text is None else str(text), key, source.choices)
     others = [n for n in row if n not in (text_name, "doc_key" if id_name == "doc_key" else None)]
     document.extra = set_aside({name: row[name] for name in others}, OF_A_RECORD)
+    document.row = TableRow(tuple(row), text_name, dict(zip(others, document.extra, strict=True)))
     document.cells = dict(zip(document.extra, map(cells.get, others), strict=True)) if cells else {}
     return document

@@ -1,0 +1,1 @@
+"""Puts names and noun phrases in the place of English pronouns."""
