@@ -48,7 +48,7 @@ def split_pdnc(files: Files) -> dict[str, dict[str, list[Document]]]:
 
 def _passages(files: Files, novel: Document) -> list[Document]:
     """Those with the most of `he` and `she` in speech. Only these and the names are marked."""
-    character_of = _aliases(_rows(files, f"{novel.doc_key}/character_info.csv"))
+    character_of = aliases_of(_rows(files, f"{novel.doc_key}/character_info.csv"))
     text, starts = novel.text or "", novel.token_starts
     marked = [
         (place, (who, PRONOUN))
@@ -57,7 +57,7 @@ def _passages(files: Files, novel: Document) -> list[Document]:
         if (who := character_of.get(alias))
         and PRONOUN_CLASSES.get(text[slice(*place)].lower()) in (HE, SHE)
     ]
-    marked += [(place, (who, NAME)) for place, who in _name_uses(text, character_of)]
+    marked += [(place, (who, NAME)) for place, who in name_uses(text, character_of)]
     mentions = {(bisect_left(starts, a), bisect_left(starts, b) - 1): m for (a, b), m in marked}
     cuts = [0]
     for opening in paragraph_starts(novel):
@@ -101,8 +101,8 @@ def _novel(files: Files, name: str) -> Document:
     def span_of(start: int, stop: int) -> Span:
         return bisect_left(starts, start), bisect_left(starts, stop) - 1
 
-    character_of = _aliases(_rows(files, f"{name}/character_info.csv"))
-    names = {span_of(*place): who for place, who in _name_uses(document.text or "", character_of)}
+    character_of = aliases_of(_rows(files, f"{name}/character_info.csv"))
+    names = {span_of(*place): who for place, who in name_uses(document.text or "", character_of)}
     first_use = {who: span for span, who in reversed(names.items())}
     meant: dict[Span, str | None] = {}
     if name in _NARRATORS:
@@ -129,7 +129,7 @@ def _novel(files: Files, name: str) -> Document:
     return _annotated(document, mentions, Voices(sorted(speeches, key=lambda s: s.start), narrator))
 
 
-def _aliases(characters: list[dict[str, str]]) -> dict[str, str]:
+def aliases_of(characters: list[dict[str, str]]) -> dict[str, str]:
     """A name that two characters share is given to neither."""
     owners = defaultdict(set)
     for row in characters:
@@ -139,7 +139,7 @@ def _aliases(characters: list[dict[str, str]]) -> dict[str, str]:
     return found | {row["Main Name"]: row["Main Name"] for row in characters}
 
 
-def _name_uses(text: str, character_of: dict[str, str]) -> Iterator[tuple[tuple[int, int], str]]:
+def name_uses(text: str, character_of: dict[str, str]) -> Iterator[tuple[tuple[int, int], str]]:
     longest_first = sorted(filter(str.strip, character_of), key=lambda alias: (-len(alias), alias))
     choices = "|".join(re.escape(alias).replace(r"\ ", r"\s+") for alias in longest_first)
     for found in re.finditer(rf"(?<![\w-])({choices})(?![\w-])", text):
