@@ -62,7 +62,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="as the set-up makes it")
     parser.add_argument("--model")
     parser.add_argument("--split", default="test")
-    parser.add_argument("--min-scores", type=float, nargs="+", default=[MIN_SCORE, 0.0, 0.9])
+    parser.add_argument("--min-scores", type=float, nargs="+", default=[MIN_SCORE, 0.0])
     parser.add_argument("--counts", type=Path, help="a JSON file for each document's counts")
     options = parser.parse_args()
     detector = tfmd.load(options.model, chains=True)

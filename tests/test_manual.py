@@ -9,6 +9,7 @@ from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
 
+import book_files
 import pytest
 import stand_ins
 from book_files import epub
@@ -70,6 +71,10 @@ def readers_folder(tmp_path_factory, tiny_bert):
         Path("novel.epub").write_bytes(epub([f"<h2>{n}</h2><p>{STORY}</p>" for n in (1, 2)]))
         for split in ("train", "dev"):
             stand_ins.write_norwegian(Path(NORWEGIAN, f"no_bokmaalnarc-corefud-{split}.conllu"), 4)
+        chapter = (
+            "<h1>Chapter 1</h1>" + "<p>“Come in, Tom,” said Ada to Tom.</p><p>Tom sat.</p>" * 9
+        )
+        Path("novel.epub").write_bytes(book_files.epub([chapter, chapter.replace("1<", "2<")]))
         Path("bok.txt").write_text("Kari kjøpte en liten båt. Hun solgte en rød bok.", "utf-8")
         vectors = stand_ins.write_vectors(Path("vectors.txt"), STORY.split())
         choose_embeddings(bert=str(tiny_bert), word_vectors=str(vectors))
@@ -141,6 +146,10 @@ def test_a_pages_code_runs_and_prints_what_it_shows(
         else:
             labels = [label.get("value") for label in ElementTree.fromstring(block).iter("Label")]
             assert labels == package.load().description.labels
+    if "networks" in name:
+        assert sorted(dict(names["graph"].nodes(data="label")).values()) == ["Ada", "Tom"]
+        assert Path("network.png").exists()
+        assert ",2,Chapter 2" in Path("chapters.csv").read_text("utf-8")
     if "languages" in name:
         (book,) = read_documents("bok.conllu")
         assert [m.text for m in book.mentions] == ["Kari", "en liten båt", "Hun", "en rød bok"]

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
-
-from lxml import etree
+from xml.etree import ElementTree
 
 from tfmd.document import Document
 from tfmd.document.network import SPEAKS_TO
@@ -24,7 +23,7 @@ class _Parts(NamedTuple):
 
 def write_gexf(documents: Iterable[Document], sink: Sink, wanted: Wanted) -> None:
     parts = _parts(documents, sink, wanted)
-    root = etree.Element(f"{{{_GEXF}}}gexf", version="1.2", nsmap={None: _GEXF})
+    root = ElementTree.Element("gexf", xmlns=_GEXF, version="1.2")
     graph = _add(root, "graph", defaultedgetype=parts.direction, mode="static")
     kinds = (("node", parts.nodes, "label"), ("edge", parts.edges, "weight"))
     for kind, items, built_in in kinds:
@@ -45,7 +44,7 @@ def write_gexf(documents: Iterable[Document], sink: Sink, wanted: Wanted) -> Non
 
 def write_graphml(documents: Iterable[Document], sink: Sink, wanted: Wanted) -> None:
     parts = _parts(documents, sink, wanted)
-    root = etree.Element(f"{{{_GRAPHML}}}graphml", nsmap={None: _GRAPHML})
+    root = ElementTree.Element("graphml", xmlns=_GRAPHML)
     kinds = (("node", parts.nodes), ("edge", parts.edges))
     for kind, items in kinds:
         for name, is_number in _columns(items).items():
@@ -90,11 +89,10 @@ def _columns(items: _Items) -> dict[str, bool]:
     return {name: isinstance(value, int) for _, values in items for name, value in values.items()}
 
 
-def _add(parent: Any, tag: str, **attributes: str) -> Any:
-    return etree.SubElement(parent, etree.QName(etree.QName(parent).namespace, tag), attributes)
+def _add(parent: ElementTree.Element, tag: str, **attributes: str) -> ElementTree.Element:
+    return ElementTree.SubElement(parent, tag, attributes)
 
 
-def _write(root: Any, sink: Sink) -> None:
-    sink.stream.write(
-        etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
-    )
+def _write(root: ElementTree.Element, sink: Sink) -> None:
+    ElementTree.indent(root)
+    sink.stream.write(ElementTree.tostring(root, "UTF-8", xml_declaration=True) + b"\n")
