@@ -59,7 +59,7 @@ def _type_of(given: Mention, found: list[Mention]) -> str | None:
     nearest = min(
         around, key=lambda m: abs(m.start - given.start) + m.end - given.end, default=None
     )
-    return nearest and nearest.label
+    return nearest.label if nearest else None
 
 
 def b_cubed(pairs: list[tuple[Hashable, Hashable]]) -> list[float]:

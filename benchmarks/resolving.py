@@ -8,7 +8,7 @@ a gold one with a mention that the linker calls a name, and its reflexives are n
 import argparse
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container
 from pathlib import Path
 
 import tfmd
@@ -36,7 +36,9 @@ class Gold:
         return self.entity.get(mention.span if mention.span in self.entity else nearest)
 
 
-def counts(gold: Document, found: Document, types: Iterable[str] | None, score: float) -> list[int]:
+def counts(
+    gold: Document, found: Document, types: Container[str] | None, score: float
+) -> list[int]:
     truth, found, tokens = Gold(gold), found.with_text(), gold.tokens
     token_at = {start: token for token, start in enumerate(found.token_starts)}
     verdicts, judged = {}, []

@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 from marked_texts import linked
+from served import in_this_process
 
 import tfmd as package
 from tfmd.formats import read_documents, write_documents
+from tfmd.integrations.spark.shipping import Recipe
 
 TEXT = "Ada Byrne sold the mill. Tom Kemp bought it. Nora watched."
 
@@ -66,3 +68,19 @@ def test_the_page_keeps_its_unsure_mentions_out_of_corrected_chains():
     wide = package.load("english-2", unsure_down_to=0.001, **options)(TEXT)
     assert len(wide.mentions) > len(plain.mentions)
     assert wide.chains == plain.chains and len(wide.clusters) == len(wide.entities)
+
+
+def test_the_server_corrects_every_request_with_chains():
+    Path("c.txt").write_text("join Ada Byrne | Nora")
+    with in_this_process(served={"model": "english-2", "corrections": "c.txt"}) as client:
+        (record,) = client.find(TEXT, chains=True).json["documents"]
+        assert [[0, 1], [11, 11]] in record["clusters"]
+        assert client.find(TEXT).json["documents"][0]["clusters"] == []
+
+
+def test_spark_sends_the_lines_and_not_the_path():
+    Path("c.txt").write_text("drop Nora")
+    recipe = pickle.dumps(Recipe.of({"chains": True, "corrections": "c.txt"}))
+    Path("c.txt").unlink()
+    detector = package.load(**pickle.loads(recipe).arguments(Path()))
+    assert "Nora" not in [mention.text for mention in detector(TEXT).mentions]

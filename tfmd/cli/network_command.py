@@ -24,7 +24,7 @@ def add_commands(commands: Any) -> None:
 def network(options: Namespace) -> None:
     """Write who speaks to whom, and who is named with whom."""
     from tfmd.document.network import EDGE_KINDS
-    from tfmd.formats.networks.graph import Wanted, edge_table
+    from tfmd.formats.answers.graph import Wanted, edge_table
     from tfmd.workflows.entities import EntityListing
 
     if options.min_weight < 1:

@@ -26,7 +26,7 @@ def resolve(options: Namespace) -> None:
     """Write the text with its pronouns replaced by what they mean."""
     from tfmd.document.resolving.passages import require_length
     from tfmd.document.resolving.replacing import require_score
-    from tfmd.formats.texts.resolved import Resolving
+    from tfmd.formats.answers.resolved import Resolving
     from tfmd.workflows.entities import EntityListing
 
     require_score(options.min_score)

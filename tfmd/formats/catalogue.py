@@ -11,13 +11,13 @@ from pathlib import Path, PurePath
 from tfmd.document import Document
 from tfmd.errors import TfmdError, needing_extra, suggest
 from tfmd.formats import jsonlines
+from tfmd.formats.answers import resolved, xml_graphs
 from tfmd.formats.corpora import conll, conll_writer, conllu, conllu_writer, crac, genia, iob
 from tfmd.formats.fields import OF_CORPORA
-from tfmd.formats.networks import xml_graphs
 from tfmd.formats.page import html
 from tfmd.formats.source import Source, unpacked_name
 from tfmd.formats.tables import csv, delimited, parquet
-from tfmd.formats.texts import marked, markup, resolved, subtitles, text, transcript
+from tfmd.formats.texts import marked, markup, subtitles, text, transcript
 from tfmd.formats.tools import (
     brat,
     cas,

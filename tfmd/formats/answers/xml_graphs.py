@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 from tfmd.document import Document
 from tfmd.document.network import SPEAKS_TO
-from tfmd.formats.networks.graph import Wanted, graph_of
+from tfmd.formats.answers.graph import Wanted, graph_of
 from tfmd.formats.sink import Sink
 from tfmd.formats.tools.cas_writer import NOT_IN_XML
 

@@ -1,0 +1,1 @@
+"""What is written of documents in their place: networks, and texts without their pronouns."""

@@ -1,1 +1,0 @@
-"""Networks of people, as graphs and as tables."""
