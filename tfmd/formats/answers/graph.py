@@ -57,8 +57,8 @@ class Graph:
         """Returns the node of each entity."""
         if wanted.by_chapter and not document.sections:
             raise TfmdError(
-                f"{document.doc_key}: has no chapters or pages; give it as EPUB, DOCX, PDF or "
-                "Markdown, or leave out --by-chapter"
+                f"{document.doc_key}: has no chapters or pages; give each chapter a heading, or "
+                "leave out --by-chapter"
             )
         network = network_of(document, wanted.types, 1 if wanted.across else wanted.min_mentions)
         ids = {node.id: place for place, node in enumerate(network.nodes, len(self.nodes))}
