@@ -98,10 +98,66 @@ TWO = [{"text": "Ada ran."}, {"text": "Bo sat."}]
         json.dumps({"data": {"total": 2, "items": TWO}}),
         json.dumps({"source": "My survey", "answers": [r["text"] for r in TWO]}),
         lines({"page": 1, "data": TWO[:1]}, {"page": 2, "data": TWO[1:]}),
+        json.dumps({"data": {"title": "My survey", "next": None, "items": TWO}}),
+        json.dumps({"source": "My survey", "data": TWO, "errors": [], "by": {"who": "Cy Dunn"}}),
     ],
 )
 def test_records_inside_an_object_are_read(content):
     assert texts(parse(content, "w.json")) == ["Ada ran.", "Bo sat."]
+
+
+KEYED = dict(zip("ab", TWO, strict=True))
+
+
+@pytest.mark.parametrize(
+    "outer",
+    [
+        KEYED,
+        {"source": "My survey", "docs": KEYED},
+        {"data": KEYED, "source": "My survey"},
+        {"result": {"total": 2, "docs": {k: {"body": r["text"]} for k, r in KEYED.items()}}},
+    ],
+)
+def test_records_that_are_keyed_by_id_keep_their_keys(outer):
+    found = parse(json.dumps(outer), "w.json")
+    assert (keys(found), texts(found)) == (["a", "b"], ["Ada ran.", "Bo sat."])
+
+
+@pytest.mark.parametrize("title", ["My survey", "Answers to our survey of the town."])
+@pytest.mark.parametrize(
+    ("inner", "expected"),
+    [
+        ([], []),
+        ({}, []),
+        ({"a": "Ada ran.", "b": "Bo sat."}, ["Ada ran.", "Bo sat."]),
+        ({"id": 1, "text": "Ada ran."}, ["Ada ran."]),
+        ([[1, "Ada ran."]], None),
+        ([{"row": record} for record in TWO], None),
+    ],
+)
+def test_a_title_is_never_the_document_unasked(title, inner, expected):
+    content = lines({"source": title, "docs": inner})
+    with pytest.raises(TfmdError, match="--records docs.*--text-column"):
+        parse(content)
+    assert texts(parse(content, text_column="source")) == [title]
+    assert expected is None or texts(parse(content, records="docs")) == expected
+
+
+def test_pages_of_records_with_a_title_are_asked_about():
+    with pytest.raises(TfmdError, match="--records data"):
+        parse(lines({"source": "My survey", "data": TWO}) * 2)
+
+
+def test_an_empty_list_in_a_record_raises_no_question():
+    record = {"body": "Ada ran.", "tags": []}
+    assert texts(parse(lines(record, record))) == ["Ada ran."] * 2
+    assert texts(parse(lines({"text": "Ada ran.", "tags": []}))) == ["Ada ran."]
+    assert texts(parse(lines({"data": "Ada ran.", "label": []}))) == ["Ada ran."]
+
+
+def test_a_text_that_begins_like_json_is_told_its_flag():
+    with pytest.raises(TfmdError, match="--from text"):
+        parse('{"a"} is a set.', "a.txt")
 
 
 @pytest.mark.parametrize("part", [{"text": "Ada ran."}, {"comment": "I am not sure of this."}])
@@ -190,6 +246,10 @@ def test_a_first_row_like_the_others_is_asked_about(rows, separator):
 def test_a_header_that_only_its_shape_shows_is_noted(caplog):
     assert texts(parse("Kommentar\nAda lief heim.\n", "a.csv")) == ["Ada lief heim."]
     assert "--no-header" in caplog.text
+    for first in ("Respondent number,What did you do?", ",Bo sat down"):
+        caplog.clear()
+        assert texts(parse(f"{first}\n1,Ada ran.\n", "a.csv")) == ["Ada ran."]
+        assert "--no-header" in caplog.text
     assert texts(parse("Ada,I ran\nBo,I sat\n", "stdin", header=False)) == ["I ran", "I sat"]
 
 
@@ -205,7 +265,6 @@ def test_the_header_flags_reach_the_reader(tfmd):
     [
         ("id,Please describe your visit.\n1,Ada ran home.\n", "1"),
         ("Please describe your visit.;ID\nAda ran home.;1\n", "1"),
-        ("Respondent number,What did you do?\n1,Ada ran home.\n", "s"),
         ("Name,Answer\nAda,Ada ran home.\n", "s"),
         ("Q1,Q2\n5,Ada ran home.\n", "s"),
     ],
@@ -238,9 +297,39 @@ def test_a_single_column_may_quote_nothing_but_may_not_break_a_cell():
         parse('text\n"Ada said "no", then\nleft."\n', "a.csv")
 
 
-@pytest.mark.parametrize("separator", ",;")
-def test_a_cell_that_seems_to_hold_rows_is_noted(separator, caplog):
-    content = 'id,text\n1,"Ada ran.\n2,Bo is 6 feet 2"\n3,Cy sat.\n'.replace(",", separator)
+def test_a_space_before_a_quoted_cell_does_not_cut_it():
+    with pytest.raises(TfmdError, match="a.csv:2: a space stands before a quoted cell"):
+        parse('id,text,who\n1, "Ada ran, then left."\n', "a.csv")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "```csv\nid,text\n1,Ada ran.\n```\n",
+        "```\r\ntext;id\r\nAda ran.;1\r\n```",
+        "```\ntext\nAda ran.\n```\n",
+        "|id|text|\n|---|:---|\n|1|Ada ran.|\n",
+    ],
+)
+def test_markdowns_fences_and_rules_are_no_rows(content, caplog):
+    assert texts(parse(content, "a.csv")) == ["Ada ran."]
+    assert "left out Markdown's fences and rules" in caplog.text
+
+
+def test_a_fence_inside_a_quoted_cell_is_text():
+    assert texts(parse('id,text\n1,"Run\n```\nls\n```\n"\n', "a.csv")) == ["Run\n```\nls\n```\n"]
+
+
+def test_rows_of_units_or_totals_stay_documents_but_are_counted(caplog):
+    content = "id,text,weight\n,,kg\n1,Ada ran.,3\nTotal,,3\n"
+    assert texts(parse(content, "a.csv")) == ["", "Ada ran.", ""]
+    assert "empty documents: 2, the first in line 2" in caplog.text
+
+
+@pytest.mark.parametrize("words", ["Ada ran.", "Ada ran,fast.", "Ada ran, fast."])
+@pytest.mark.parametrize("separator", [",", ";", ", "])
+def test_a_cell_that_seems_to_hold_rows_is_noted(separator, words, caplog):
+    content = f'id,text\n1,"{words}\n2,Bo is 6 feet 2"\n3,Cy sat.\n'.replace(",", separator)
     assert keys(parse(content, "a.csv")) == ["1", "3"]
     assert "line 2 seems to hold whole rows" in caplog.text
     caplog.clear()
@@ -296,7 +385,11 @@ def test_spans_are_counted_in_the_only_way_that_fits(text, start, is_noted, form
 
 @pytest.mark.parametrize(
     ("text", "span", "words"),
-    [("😀😀😀😀 Ada and Bob", [9, 12], ["and", "Ada"]), ("😀小明和小红", [2, 4], ["明和", "小明"])],
+    [
+        ("👩‍🌾 Ada", [2, 5], ["🌾 A", "\u200d🌾"]),
+        ("😀😀😀😀 Ada and Bob", [9, 12], ["and", "Ada"]),
+        ("😀小明和小红", [2, 4], ["明和", "小明"]),
+    ],
 )
 def test_spans_that_fit_both_countings_or_neither_are_asked_about(text, span, words):
     content = lines({"text": text, "label": [[*span, "P"]]})
@@ -304,6 +397,29 @@ def test_spans_that_fit_both_countings_or_neither_are_asked_about(text, span, wo
         parse(content)
     found = [parse(content, offsets=unit)[0].mentions[0].text for unit in ("characters", "utf-16")]
     assert found == words
+
+
+@pytest.mark.parametrize("text", ["😀 Ada ran.", "😀😀😀😀 Bob and Ada", "😀 Ada 😀"])
+def test_doccano_gets_the_offsets_of_a_browser_and_they_come_back(text, caplog):
+    start = text.index("Ada")
+    documents = parse(
+        doccano("", text).replace("[]", f'[[{start}, {start + 3}, "P"]]'), offsets="characters"
+    )
+    write_documents(documents, "a.jsonl", "doccano")
+    record = json.loads(Path("a.jsonl").read_text())
+    ((first, last, _),) = record["label"]
+    assert text.encode("utf-16-le")[2 * first : 2 * last].decode("utf-16-le") == "Ada"
+    caplog.clear()
+    for content in (lines(record), lines({"id": 1, "text": text} | record)):  # as doccano exports
+        (back,) = parse(content)
+        assert labelled(back) == [("Ada", "P")] and "offsets" not in back.extra
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("start", [2, 3])
+def test_a_doc_key_says_nothing_of_the_counting(start):
+    record = {"doc_key": "a", "text": "😀 Ada ran.", "label": [[start, start + 3, "P"]]}
+    assert labelled(parse(lines(record))[0]) == [("Ada", "P")]
 
 
 def signed(name):
@@ -383,6 +499,19 @@ def test_a_zips_parts_are_all_read_unless_they_may_be_annotators():
         parse(zipped({"a.jsonl": ada + bob, "b.jsonl": bob + cyd}))
     shared = {"a.jsonl": doccano("A", id=1) + doccano("", id=2), "b.jsonl": doccano("B", id=2)}
     assert [document.labels for document in parse(zipped(shared))] == [{"A"}, {"B"}]
+
+
+@pytest.mark.parametrize("names", [("part.1", "part.2"), ("2019/a", "2020/a")])
+def test_a_zips_files_stay_apart_whatever_their_names(names, caplog):
+    def read(*contents):
+        return parse(zipped({f"{n}.jsonl": c for n, c in zip(names, contents, strict=True)}), "s")
+
+    assert keys(read(doccano(""), doccano("", "Bob"))) == [f"s/{name}" for name in names]
+    with pytest.raises(TfmdError, match="differently by"):
+        read(doccano("A"), doccano("B"))
+    for label in ("", "A"):
+        caplog.clear()
+        assert len(read(doccano(label), doccano(label))) == 1 and caplog.text.endswith(": 1\n")
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -64,6 +64,12 @@ def test_they_pass_through_a_prediction(typed, tfmd):
     assert pyarrow.parquet.read_schema("out.parquet").field("int8") == typed.field("int8")
 
 
+def test_types_that_two_files_do_not_share_become_plain_strings():
+    for name, value in {"a": decimal.Decimal("1.50"), "b": "none"}.items():
+        pyarrow.parquet.write_table(pyarrow.table({"text": ["Hi"], "n": [value]}), f"{name}.pq")
+    assert through(".")["n"].to_pylist() == ["1.50", "none"]
+
+
 @pytest.mark.parametrize("name", ["out.csv", "out.jsonlines"])
 def test_text_formats_spell_out_what_python_cannot_hold(typed, name):
     write_documents(marked("a.parquet"), name)

@@ -17,7 +17,7 @@ _CHOICES = {
     "text_column": ("NAME", "of a table or a JSON record; default: the one that holds text"),
     "id_column": ("NAME", "names each row's document; default: doc_key or id"),
     "speaker_column": ("NAME", "makes a table's rows the turns of a transcript"),
-    "records": ("KEY", "of the list in a JSON object that holds the documents"),
+    "records": ("KEY", "under which a JSON object holds the documents"),
     "annotator": ("A,B", "whose work in an export is read; default: the curated or only version"),
     "offsets": ("UNIT", "what spans in JSON count: characters or utf-16; default: what fits"),
     "layer": ("NAME", "of WebAnno TSV or a CAS; default: one whose name suggests mentions"),

@@ -141,12 +141,12 @@ def _of_json(source: Source) -> str:
     if "%FEATURE_STRUCTURES" in keys:
         return "casjson"
     data = keys["data"] if isinstance(keys.get("data"), dict) else {}
+    has_list = any(isinstance(v, list) and v and isinstance(v[0], dict) for v in data.values())
     has_text = any(isinstance(value, str | None) for value in data.values())
-    is_task = (has_text or (data and "annotations" in keys)) and not {
-        "sentences",
-        "text",
-    } & keys.keys()
-    return "labelstudio" if is_task and not source.choices.records else "jsonlines"
+    is_marked = "text" in data or {"annotations", "predictions", "completions"} & keys.keys()
+    is_ours = source.choices.records or {"sentences", "text"} & keys.keys()
+    is_task = (has_text and (is_marked or not has_list)) or (data and "annotations" in keys)
+    return "labelstudio" if is_task and not is_ours else "jsonlines"
 
 
 def _of_markup(opening: str, named: str | None) -> str | None:

@@ -64,12 +64,8 @@ def _files(name: str) -> Iterator[str]:
 def file_identity(name: str, standard: IO[Any] | None) -> _Identity | None:
     """Links and other spellings of a file share this. A terminal or a pipe has none."""
     with suppress(OSError, ValueError, AttributeError):
-        # Resolved first, since a write to `new/../a` makes `new` and then replaces `a`.
-        found = os.fstat(standard.fileno()) if name == "-" and standard else _status(name)
+        real = os.path.realpath(name)  # a write to `new/../a` makes `new` and then replaces `a`
+        found = os.fstat(standard.fileno()) if name == "-" and standard else Path(real).stat()
         if stat.S_ISREG(found.st_mode):
             return found.st_dev, found.st_ino
     return None
-
-
-def _status(name: str) -> os.stat_result:
-    return Path(os.path.realpath(name)).stat()

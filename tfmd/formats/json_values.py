@@ -1,18 +1,18 @@
 """JSON values from a file, one at a time however they are laid out, and to a file."""
 
 import json
-import math
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from tfmd.errors import TfmdError
-from tfmd.formats.source import Source
+from tfmd.formats.source import Source, ending_of
 from tfmd.io.textfile import count_breaks
 
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
 _LONGEST_ATOM = 12  # a literal or a pair of \u escapes, which a block may end in the middle of
 _CHEAP_TO_RETRY = 1 << 18
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None)
 
 
 def records(source: Source, keep: bool = False) -> Iterator[tuple[int, Any]]:
@@ -35,7 +35,6 @@ def records(source: Source, keep: bool = False) -> Iterator[tuple[int, Any]]:
 class _Cursor:
     def __init__(self, source: Source, keep: bool) -> None:
         self._source, self._blocks = source, source.blocks(keep)
-        self._decode = json.JSONDecoder(parse_constant=lambda _: None).raw_decode
         self._text, self._at, self.line = "", 0, 1
 
     def peek(self) -> str:
@@ -55,7 +54,7 @@ class _Cursor:
         line = self.line
         while True:
             try:
-                value, end = self._decode(self._text, self._at)
+                value, end = _DECODER.raw_decode(self._text, self._at)
             except json.JSONDecodeError as error:
                 near_end = len(self._text) - error.pos <= _LONGEST_ATOM
                 if not ((near_end or error.msg.startswith("Unterminated")) and self._extend()):
@@ -69,7 +68,8 @@ class _Cursor:
                 return line, value
 
     def broken(self, line: int, cause: str) -> TfmdError:
-        return self._source.error(line, f"broken JSON ({cause}); mend or remove this record")
+        other = ", or add --from text" * (ending_of(self._source.name) in (".txt", ".text"))
+        return self._source.error(line, f"broken JSON ({cause}); mend or remove this record{other}")
 
     def _move(self, to: int) -> None:
         self.line += count_breaks(self._text[self._at : to])
@@ -102,23 +102,15 @@ def to_json(value: Any) -> str:
     try:
         return _encode(value)
     except ValueError:
-        return _encode(_finite(value))
+        return _encode(_DECODER.decode(json.dumps(value, default=_plain)))
 
 
 def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):  # NumPy's numbers and arrays
-        return _finite(value.tolist())
+        return value.tolist()
     if isinstance(value, bytes):
         return value.hex()
     return value.isoformat() if hasattr(value, "isoformat") else str(value)
-
-
-def _finite(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_finite, value))
-    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 _encode = json.JSONEncoder(allow_nan=False, default=_plain).encode

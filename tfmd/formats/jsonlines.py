@@ -117,7 +117,7 @@ def _of_text(source: Source, record: dict[str, Any], text_name: str, position: i
     if _holds_pair(record.get("clusters"), depth=2) or _holds_pair(record.get("mentions")):
         raise TfmdError(_NO_SENTENCES)
     document = table.row_document(source, record, text_name, position)
-    document = span_records.with_spans(source, document, is_ours=next(iter(record)) == "doc_key")
+    document = span_records.with_spans(source, document)
     _note_foreign(source, document)
     return document
 

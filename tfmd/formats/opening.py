@@ -18,7 +18,7 @@ from tfmd.formats.archives import (
     package_format,
     zip_members,
 )
-from tfmd.formats.folders import PARQUET_PART
+from tfmd.formats.folders import PARQUET_PART, unique_stems
 from tfmd.formats.source import EVERYONE, Choices, Source, ending_of, stem_of
 from tfmd.formats.tools import projects
 from tfmd.formats.tools.cas import TYPE_SYSTEM
@@ -103,11 +103,12 @@ class Opener:
                 yield from self._of_member(members, path, shown, stem, zips)
         elif endings and endings <= {".jsonl", ".jsonlines", ".ndjson"}:
             # doccano names a file after each annotator, or `all` if they shared their annotations.
-            names = {path: stem_of(path) for path in documents if stem_of(path) != "all"}
+            stems = unique_stems(documents)
+            names = {path: stems[path] for path in documents if stem_of(path) != "all"}
             self.annotators |= set(names.values())
             choose = self._choosing(projects.of_all_files, name) if documents[1:] else None
             for path in (p for p in documents if p not in names or self._is_wanted(names[p])):
-                stem = stem_of(name) + f"/{path.partition('.')[0]}" * bool(documents[1:])
+                stem = stem_of(name) + f"/{stems[path]}" * bool(documents[1:])
                 for source in self._of_member(members, path, shown, stem, zips):
                     source.annotator, source.choose = names.get(path), choose
                     yield source

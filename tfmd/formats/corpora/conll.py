@@ -90,23 +90,26 @@ def _read_document(
 ) -> Document:
     builder = DocumentBuilder(source, key)
     rows = [cells for _, cells in lines if cells]
-    if key and rows and all(len(row) == 2 and _is_named(key, row[0]) for row in rows):
-        return _read_without_words(builder, lines)
-    word_column = _word_column(rows)
+    # The official scorer needs only the document's name and the brackets.
+    is_wordless = key and rows and all(len(row) == 2 and _is_named(key, row[0]) for row in rows)
+    word_column = 0 if is_wordless else _word_column(rows)
     for number, cells in lines:
         if not cells:
             builder.end_sentence()
             continue
-        if len(cells) <= word_column or not cells[word_column - 1].isdigit():
+        if word_column and (len(cells) <= word_column or not cells[word_column - 1].isdigit()):
             raise source.error(
                 number,
                 f"expected a token's number in column {word_column} and its word in the next; "
                 "mend the line, or name the right format with --from",
             )
         speaker = cells[_SPEAKER_COLUMN] if len(cells) >= _FULL_WIDTH else "-"
-        builder.add_token(cells[word_column], "-" if speaker in _NOTHING else speaker, number)
+        word = "_" if is_wordless else cells[word_column]
+        builder.add_token(word, "-" if speaker in _NOTHING else speaker, number)
         if len(cells) > word_column + 1 and cells[-1] not in _NOTHING:
             _read_brackets(builder, cells[-1], number)
+    if is_wordless:
+        return builder.finish()
     has_more = any(
         cell not in _NOTHING and (column, len(cells) >= _FULL_WIDTH) != (_SPEAKER_COLUMN, True)
         for _, cells in lines
@@ -117,18 +120,6 @@ def _read_document(
 
 def _is_named(key: str, cell: str) -> bool:
     return not cell.isdigit() and cell in (key, key.rpartition("_")[0])
-
-
-def _read_without_words(builder: DocumentBuilder, lines: _Lines) -> Document:
-    """The official scorer needs only the document's name and the brackets."""
-    for number, cells in lines:
-        if not cells:
-            builder.end_sentence()
-            continue
-        builder.add_token("_")
-        if cells[-1] not in _NOTHING:
-            _read_brackets(builder, cells[-1], number)
-    return builder.finish()
 
 
 def _word_column(rows: list[list[str]]) -> int:

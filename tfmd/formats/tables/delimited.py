@@ -19,6 +19,8 @@ _ONE_COLUMN = "\0"  # no text holds it
 _DECLARED = re.compile(r'(?i)"?sep=(?P<separator>[^"\r\n])"?\s*')
 _KIND = re.compile(r"(?P<word>[^\W\d]+([-./#][^\W\d]+)*+)|(?P<number>[\W\d]+)|(?P<code>\S*\d\w*)")
 _USUAL_NAME = re.compile(r"(?i)(\w+_)?(text|id|name|title|body|abstract|review|comment|content)")
+_MARKDOWN = re.compile(r"\s*(```+\w*|[-: ]*+\|(?=.*---)[-:| ]*+)\s*")
+_SPACED_QUOTE = re.compile(r' +"[^"]+')
 _MOST_TITLES = 20
 _UNENDED = "a quoted cell never ends; close its quote, if the file is not cut off"
 _UNDOUBLED = 'a quote inside a quoted cell must be doubled; write "Ada said ""no""."'
@@ -72,13 +74,20 @@ def read(source: Source, usual: str = ",") -> Iterator[Document]:
                 yield line, dict(zip_longest(names, cells[: len(names)], fillvalue=""))
 
     sample, rows = table.sampled(source, named_rows())
-    text_name = None
+    text_name, empty, first_empty = None, 0, 0
     for position, (line, row) in enumerate(rows):
         try:
             text_name = text_name or table.text_column(source, names, sample)
             yield table.row_document(source, row, text_name, position)
         except TfmdError as error:
             raise source.error(line, str(error)) from None
+        if not row[text_name].strip():
+            empty, first_empty = empty + 1, first_empty or line
+    if empty:
+        source.notice(
+            f"rows without text are empty documents: {empty:,}, the first in line {first_empty}; "
+            "remove any that hold totals or units"
+        )
 
 
 def looks_like_a_table(source: Source, lines: list[str]) -> bool:
@@ -107,8 +116,9 @@ def _names(source: Source, layout: _Layout) -> tuple[list[str], list[str]]:
             source.notice("its first row is no header, so its columns are named 1, 2 and so on")
         return [str(n + 1) for n in range(max(map(_extent, layout.rows), default=0))], []
     cells = [cell for row in layout.rows[1:2] for cell in row]
-    is_sure = choices.header or _names_a_column(source, first) or "number" in map(_kind, cells)
-    if not (is_sure or any(map(_USUAL_NAME.fullmatch, first))):
+    is_plain = "number" in map(_kind, cells) and "phrase" not in map(_kind, first)
+    is_named = _names_a_column(source, first) or any(map(_USUAL_NAME.fullmatch, first))
+    if not (choices.header or is_plain or is_named):
         source.notice("its first row is read as the header; --no-header reads it as a document")
     header, unique = first[: _extent(first)], UniqueNames()
     if not choices.text_column and [name.lower() for name in header].count("text") > 1:
@@ -208,6 +218,9 @@ def _rows(
 
     def feed() -> Iterator[str]:
         while line := again.popleft() if again else next(lines, None):
+            if not taken and _MARKDOWN.fullmatch(line[1]):
+                source.left_out["Markdown's fences and rules"] += notes
+                continue
             taken.append(line)
             yield line[1]
 
@@ -220,13 +233,20 @@ def _rows(
             cells, cause = None, _UNENDED if "end of data" in str(error) else _UNDOUBLED
             if separator != "\t" and (separator != _ONE_COLUMN or taken[0][1].count('"') % 2):
                 raise source.error(taken[0][0], cause) from None
-        if cells and len(taken) > 1 < len(cells) and _are_rows(taken, separator, len(cells)):
+        if (
+            cells
+            and len(taken) > 1 < len(cells)
+            and _are_rows(taken, separator, len(cells), is_spaced)
+        ):
             if separator == "\t":  # one row's opening quote has met another's closing one
                 cells = None
             elif notes:
                 source.notice(
                     f"a cell in line {taken[0][0]} seems to hold whole rows; check its quotes"
                 )
+        cut = (separator + cell for cell in cells or [] if _SPACED_QUOTE.fullmatch(cell))
+        if notes and separator != "\t" and any(cell + separator in taken[0][1] for cell in cut):
+            raise source.error(taken[0][0], "a space stands before a quoted cell; remove the space")
         if cells is None:
             again.extendleft(reversed(taken[1:]))
             cells, unquoted = taken[0][1].rstrip("\r\n").split(separator), taken[0][0]
@@ -238,7 +258,8 @@ def _rows(
         taken.clear()
 
 
-def _are_rows(lines: list[tuple[int, str]], separator: str, width: int) -> bool:
-    """A sentence has a space after its comma."""
-    filled = (line.replace(", ", "") for _, line in lines if line.strip())
-    return all(line.count(separator) == width - 1 for line in filled)
+def _are_rows(lines: list[tuple[int, str]], separator: str, width: int, is_spaced: bool) -> bool:
+    """A sentence has a space after its comma. Only a TSV row never has a separator to spare."""
+    of_prose = "\0" if is_spaced or separator == "\t" else f"{separator} "
+    widths = {line.replace(of_prose, "").count(separator) + 1 for _, line in lines if line.strip()}
+    return widths == {width} if separator == "\t" else min(widths) >= width

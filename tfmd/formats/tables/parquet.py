@@ -181,5 +181,5 @@ def _cast(array: Any, kind: Any) -> Any:
 
 
 def _as_strings(values: list[Any]) -> Any:
-    texts = [v if v is None or isinstance(v, str) else to_json(v) for v in values]
+    texts = [v if v is None or isinstance(v, str) else to_json(v).strip('"') for v in values]
     return _pyarrow().array(texts, "string")

@@ -48,24 +48,16 @@ def read(source: Source) -> Iterator[Document]:
             links.append([argument.rpartition(":")[2] for argument in other["arguments"].split()])
         else:
             source.left_out["events, attributes, notes and other relations"] += 1
-    labels = {mark.label or "" for mark in marks}
-    if all(any(map(pattern.fullmatch, labels)) for pattern in (_LITBANK_TYPE, _LITBANK_ENTITY)):
-        source.left_out["events, attributes, notes and other relations"] += len(links)
-        marks, links = _of_litbank(marks)
+    # In LitBank, a mention's second label, such as `Nora-0`, is its entity, whatever the links say.
+    ends, entities = [], defaultdict(list)
+    if any(_LITBANK_TYPE.fullmatch(mark.label or "") for mark in marks):
+        for mark in (mark for mark in marks if _LITBANK_ENTITY.fullmatch(mark.label or "")):
+            entities[mark.label].append(mark.name)
+            ends.append(replace(mark, label=None))
+        marks = [mark for mark in marks if mark.label not in entities]
+    source.left_out["events, attributes, notes and other relations"] += len(links) * bool(ends)
     document = as_chosen(text, source.default_key(0), source.choices)
-    yield annotate(source, document, marks, links)
-
-
-def _of_litbank(marks: list[Mark]) -> tuple[list[Mark], list[list[str]]]:
-    """A mention's second label, such as `Nora-0`, is its entity. An apposition has another."""
-    named = [mark for mark in marks if _LITBANK_ENTITY.fullmatch(mark.label or "")]
-    kept = sorted(set(marks) - set(named), key=lambda mark: mark.name)
-    typed, entities = {(mark.start, mark.end): mark for mark in kept}, defaultdict(list)
-    for mark in named:
-        if (mark.start, mark.end) not in typed:
-            kept.append(typed.setdefault((mark.start, mark.end), replace(mark, label=None)))
-        entities[mark.label].append(typed[mark.start, mark.end].name)
-    return kept, list(entities.values())
+    yield annotate(source, document, marks, entities.values() or links, ends)
 
 
 def _read_mark(source: Source, line: int, bound: re.Match[str], text: QuotedText) -> list[Mark]:

@@ -38,25 +38,19 @@ def read(source: Source) -> Iterator[Document]:
     spans = [name for name, found in by_type.items() if _kind(found[0]) == "span"]
     chosen = layers.chosen(source, spans)
     marks = [_mark(annotation) for annotation in by_type.get(chosen or "", [])]
-    named = {(mark.start, mark.end): mark for mark in marks}
-
-    def name_of(link: Any) -> str:
-        mark = _mark(link)
-        if (known := named.setdefault((mark.start, mark.end), mark)) is mark:
-            marks.append(mark)
-        return known.name
-
+    ends: list[Mark] = []
     links: list[list[str]] = []
     for name, found in by_type.items():
         if _kind(found[0]) == "chain":
-            links += [[name_of(x) for x in (link, link.next) if x is not None] for link in found]
+            ends += map(_mark, found)
+            links += [[_mark(x).name, _mark(x.next).name] for x in found if x.next is not None]
         elif _kind(found[0]) == "relation" and _joins(found[0], chosen):
             same = [r for r in found if _joins(r, chosen) and is_coreference(_label(r) or "")]
             links += [[_mark(r.Governor).name, _mark(r.Dependent).name] for r in same]
             source.left_out["relations other than coreference"] += len(found) - len(same)
         elif name not in (chosen, TOKEN, SENTENCE):
             layers.leave_out(source, name, name in spans)
-    yield annotate(source, tokenised(source, text, by_type), marks, links)
+    yield annotate(source, tokenised(source, text, by_type), marks, links, ends)
 
 
 def span_layers(source: Source) -> list[str]:
@@ -124,13 +118,9 @@ def _joins(relation: Any, layer: str | None) -> bool:
 
 
 def _label(annotation: Any) -> str | None:
-    value = annotation.get(name) if (name := _label_feature(annotation.type)) else None
-    return value or None
-
-
-def _label_feature(kind: Any) -> str | None:
-    names = [f.name for f in kind.all_features if f.rangeType.name == "uima.cas.String"]
-    return next((name for name in (*layers.LABEL_FEATURES, *names) if name in names), None)
+    names = [f.name for f in annotation.type.all_features if f.rangeType.name == "uima.cas.String"]
+    name = next((name for name in (*layers.LABEL_FEATURES, *names) if name in names), None)
+    return (name and annotation.get(name)) or None
 
 
 def _mark(annotation: Any) -> Mark:

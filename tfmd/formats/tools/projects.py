@@ -19,7 +19,7 @@ _VERSION = re.compile(
 )
 _ONLY_IN_AN_EXPORT = re.compile(
     r"(?i)/(INITIAL_CAS|CURATION_USER)\.[^/]+$|\.ser$"
-    r"|\.(txt|tsv|xmi|xml|json|conllu?|html?|pdf)/[^/]+\.(tsv|xmi|json|zip|conllu?)(\.gz)?$"
+    r"|\.(txt|tsv|xmi|xml|json|conllu?|html?|pdf|docx|md)/[^/]+\.(tsv|xmi|json|zip|conllu?)(\.gz)?$"
 )
 _ROLES = {"INITIAL_CAS": NOBODY, "CURATION_USER": None}
 
@@ -74,6 +74,7 @@ def one_version(
         if annotator is None:
             break
     if not real:
+        left_out["copies of a document without mentions"] += len(empty[1:])
         return empty[0] if empty else []
     asked = [name for name in (None, *choices.annotators) if name in real]
     name, *others = asked[:1] or real
@@ -84,7 +85,7 @@ def one_version(
             f"one with --annotator, or several by preference: --annotator {name},{rivals[0]}"
         )
     left_out[f"empty versions beside that of {name or 'the task'}"] += len(empty)
-    left_out[f"other versions than that of {name} (see --annotator)"] += len(rivals)
+    left_out[f"other versions than that of {name} (see --annotator)"] += len(others)
     return real[name]
 
 
@@ -99,18 +100,12 @@ def of_all_files(
             uses: Counter[str] = Counter()
             for document in documents:
                 has_ids &= "id" in document.extra
-                uses[
-                    same := value_digest(
-                        [document.extra.get("id"), document.text or document.tokens]
-                    )
-                ] += 1
+                same = value_digest([document.extra.get("id"), document.text or document.tokens])
+                uses[same] += 1
                 places[same, uses[same]].append(spool.append((annotator, [document])))
             filled += bool(uses)
-        if not (
-            has_ids
-            or choices.annotators
-            or set(map(len, places.values())) in ({1}, {filled}, set())
-        ):
+        is_clear = set(map(len, places.values())) in ({1}, {filled}, set())  # none shared, or all
+        if not (is_clear or has_ids or choices.annotators):
             raise TfmdError(
                 f"{title}: its files share some texts, so they may be parts or annotators' work; "
                 "name one with --annotator, or unzip it to read them all"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator
+from itertools import chain
 from typing import Any
 
 from tfmd.document import Document
@@ -14,8 +15,9 @@ from tfmd.formats.tools.standoff import Mark, QuotedText, annotate, is_coreferen
 
 SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations", "input_mentions")
 _EDGES = (("start_char", "end_char"), ("start_offset", "end_offset"), ("start", "end"))
-_IN_A_WORD = re.compile(r"[\w\u0300-\u036f]{2}")
+_IN_A_WORD = re.compile(r"[\w\u0300-\u036f]{2}|.[\u200d\ufe0f🏻-🏿]|\u200d.")
 _SELF_EVIDENT = ("text", "token_start", "start_char")
+_UNITS = ("characters", "utf-16")
 _WHO = ("_annotator_id", "_session_id", "username")
 
 
@@ -35,10 +37,10 @@ def full_name(title: str, wanted: str, known: Collection[str]) -> str:
 
 def _annotator(record: dict[str, Any]) -> str | None:
     names = (record[key] for key in _WHO if isinstance(record.get(key), str))
-    return next(names, None) if _is_task(record) else None
+    return next(names, None) if is_task(record) else None
 
 
-def _is_task(record: dict[str, Any]) -> bool:
+def is_task(record: dict[str, Any]) -> bool:
     return any(key in record for key in ("_task_hash", "_input_hash", "relations", *SPAN_KEYS))
 
 
@@ -53,14 +55,15 @@ def is_wanted(source: Source, record: dict[str, Any]) -> bool:
             source.notice(
                 "it holds several annotators' work, all of which is read; --annotator picks one's"
             )
-    is_left_out = _is_task(record) and _is_rejected(record) and not source.choices.unannotated
+    is_left_out = is_task(record) and _is_rejected(record) and not source.choices.unannotated
     source.left_out["tasks that were rejected or ignored"] += is_left_out
     return not is_left_out
 
 
-def with_spans(source: Source, document: Document, is_ours: bool) -> Document:
+def with_spans(source: Source, document: Document) -> Document:
     """Make mentions of the spans in its `extra`. A key that holds anything else stays there."""
     extra = document.extra
+    stated = extra.pop("offsets") if extra.get("offsets") in _UNITS else None
     key = next((key for key in SPAN_KEYS if _are_spans(key, extra.get(key))), None)
     if key == "spans" or (key is None and extra.get("spans") == []):
         extra.pop("tokens", None)  # Prodigy's, which are not those that the document gets
@@ -73,18 +76,19 @@ def with_spans(source: Source, document: Document, is_ours: bool) -> Document:
     source.left_out["relations other than coreference"] += len(relations) - len(same)
     spans = [_span(item) for item in (extra.pop(key) if key else []) if not _is_rejected(item)]
     ends = [[_span(r[end]) for end in ("head_span", "child_span") if r.get(end)] for r in same]
-    listed = {span["edges"] for span in spans}
-    spans += {e["edges"]: e for pair in ends for e in pair if e["edges"] not in listed}.values()
     names = {str(span["id"]): str(span["edges"]) for span in spans if "id" in span}
     links = [  # Prodigy repeats the two spans, and doccano gives their ids.
         [str(end["edges"]) for end in pair]
         or [names.get(str(r.get(k)), "") for k in ("from_id", "to_id")]
         for r, pair in zip(same, ends, strict=True)
     ]
-    text = QuotedText(document.text or "")
-    counting = _counting(source, text.text, spans, is_ours)
-    marks = [_mark(span, text, counting, "answer" not in extra) for span in spans]
-    return annotate(source, document, marks, links)
+    text, linked = QuotedText(document.text or ""), list(chain(*ends))
+    unit = source.choices.offsets or stated or _fitting_unit(source, text.text, spans + linked)
+    if unit not in _UNITS:
+        raise TfmdError(f"--offsets cannot be '{unit}'; {suggest(unit, _UNITS)}")
+    at = Utf16(text.text).character if unit == "utf-16" else int
+    marks = [_mark(span, text, at, "answer" not in extra) for span in spans + linked]
+    return annotate(source, document, marks[: len(spans)], links, marks[len(spans) :])
 
 
 def _are_spans(key: str, value: Any) -> bool:
@@ -110,17 +114,13 @@ def _span(item: Any) -> dict[str, Any]:
     raise TfmdError(f'{to_json(item)[:40]} is no span; write [0, 3, "person"]')
 
 
-def _counting(source: Source, text: str, spans: list[Any], is_ours: bool) -> Callable[[int], int]:
+def _fitting_unit(source: Source, text: str, spans: list[Any]) -> str:
     """A browser counts an emoji as two. A span that quotes its words or tokens shows its own."""
-    countings: dict[str, Any] = {"characters": int, "utf-16": Utf16(text).character}
-    if wanted := source.choices.offsets:
-        if wanted not in countings:
-            raise TfmdError(f"--offsets cannot be '{wanted}'; {suggest(wanted, countings)}")
-        return countings[wanted]
     bare = [span["edges"] for span in spans if not any(map(span.__contains__, _SELF_EVIDENT))]
-    places = {name: [(at(a), at(b)) for a, b in bare] for name, at in countings.items()}
-    if is_ours or places["characters"] == places["utf-16"]:
-        return int
+    at = Utf16(text).character
+    places = {"characters": bare, "utf-16": [(at(start), at(end)) for start, end in bare]}
+    if places["utf-16"] == bare:
+        return "characters"
     inside = [name for name in places if all(end <= len(text) for _, end in places[name])]
     fitting = [name for name in inside if all(_are_words(text, *p) for p in places[name])] or inside
     if fitting[1:]:
@@ -130,7 +130,7 @@ def _counting(source: Source, text: str, spans: list[Any], is_ours: bool) -> Cal
         )
     if fitting == ["utf-16"]:
         source.notice("spans are counted in UTF-16 units where only that fits the words")
-    return countings[fitting[0]] if fitting else int
+    return fitting[0] if fitting else "characters"
 
 
 def _are_words(text: str, start: int, end: int) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from tfmd.document import Document, Mention
 from tfmd.document.mention import outermost_first
-from tfmd.document.offsets import token_places
+from tfmd.document.offsets import Utf16, token_places
 from tfmd.formats.fields import set_aside, users_fields
 from tfmd.formats.json_values import to_json
 from tfmd.formats.sink import Sink
@@ -17,12 +17,17 @@ _OF_PRODIGY = ("doc_key", "text", "tokens", "spans", "relations", "answer")
 
 
 def write_doccano(documents: Iterable[Document], sink: Sink) -> None:
+    """doccano counts as a browser does. It exports a record's other keys, so `offsets` too."""
     for document in map(Document.with_text, documents):
-        mentions = outermost_first(document.mentions)
-        labels = [[m.start_char, m.end_char, m.label or NO_LABEL] for m in mentions]
+        units, mentions = Utf16(document.text or "").units, outermost_first(document.mentions)
+        labels = [
+            [units(m.start_char or 0), units(m.end_char or 0), m.label or NO_LABEL]
+            for m in mentions
+        ]
         places = sorted((m.start, m.end) for m in mentions)
         sink.lost[_OVERLAPS] += sum(b[0] <= a[1] for a, b in pairwise(places))
         record = {"doc_key": document.doc_key, "text": document.text, "label": labels}
+        record["offsets"] = "utf-16"
         sink.write_lines(to_json(record | _others(document, record)))
 
 

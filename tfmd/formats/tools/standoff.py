@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -74,25 +73,34 @@ class QuotedText:
 
 
 def annotate(
-    source: Source, document: Document, marks: Sequence[Mark], links: Iterable[Sequence[str]]
+    source: Source,
+    document: Document,
+    marks: Sequence[Mark],
+    links: Iterable[Sequence[str]],
+    ends: Sequence[Mark] = (),
 ) -> Document:
-    """Give a document with text its mentions. Each link names marks that corefer."""
-    document, spans = place_spans(document, [(mark.start, mark.end) for mark in marks])
-    placed = [(mark, span) for mark, span in zip(marks, spans, strict=True) if span]
-    source.left_out["annotations of white space alone"] += len(marks) - len(placed)
-    named = {mark.name: span for mark, span in placed}
-    neighbours: dict[Span, list[Span]] = defaultdict(list)
+    """Give a document with text its mentions. Each link names marks or `ends` that corefer.
+
+    An end is a mention only where no earlier mark has its span.
+    """
+    every = [*marks, *ends]
+    document, spans = place_spans(document, [(mark.start, mark.end) for mark in every])
+    source.left_out["annotations of white space alone"] += spans.count(None)
+    named = {mark.name: span for mark, span in zip(every, spans, strict=True) if span}
+    mentions = []
+    neighbours: dict[Span, list[Span]] = {}
+    for number, (mark, span) in enumerate(zip(every, spans, strict=True)):
+        if span and (number < len(marks) or span not in neighbours):
+            label = None if mark.label == NO_LABEL else mark.label
+            mentions.append(Mention(*span, score=mark.score, label=label))
+            neighbours[span] = []
     for link in links:
         known = [named[name] for name in link if name in named]
         source.left_out["links to what is no mention"] += len(known) < len(link)
         for span in known[1:]:
             neighbours[span].append(known[0])
             neighbours[known[0]].append(span)
-    document.clusters = _connected(sorted({span for _, span in placed}), neighbours)
-    mentions = [
-        Mention(*span, score=mark.score, label=None if mark.label == NO_LABEL else mark.label)
-        for mark, span in placed
-    ]
+    document.clusters = _connected(neighbours)
     return source.with_mentions(document, mentions)
 
 
@@ -102,9 +110,9 @@ def is_coreference(relation: str) -> bool:
     return name.startswith(("coref", "equiv", "ident")) or name in _OTHER_NAMES
 
 
-def _connected(spans: list[Span], neighbours: dict[Span, list[Span]]) -> list[list[Span]]:
+def _connected(neighbours: dict[Span, list[Span]]) -> list[list[Span]]:
     clusters, seen = [], set()
-    for first in spans:
+    for first in sorted(neighbours):
         cluster, waiting = [], [first]
         while waiting:
             if (span := waiting.pop()) not in seen:

@@ -45,24 +45,21 @@ def read(source: Source) -> Iterator[Document]:
     document, units = read_text(source, 3 + sum(layer.width for layer in found))
     chosen = layers.chosen(source, [layer.name for layer in found if layer.kind == "SP"])
     marks: list[Mark] = []
+    ends: list[Mark] = []
     links: list[list[str]] = []
     for layer in found:
         if layer.kind == "SP" and layer.name == chosen:
             marks += _spans(source, layer, units)
         elif layer.kind == "RL" and f"BT_{chosen}" in layer.columns:
             links += _relations(source, layer, layer.columns[f"BT_{chosen}"], units)
-        elif layer.kind != "CH" and any(unit.cells[layer.first] != "_" for unit in units):
+        elif layer.kind == "CH" and "referenceRelation" in layer.columns:
+            ends += _chain_links(source, layer, units)
+        elif any(unit.cells[layer.first] != "_" for unit in units):
             layers.leave_out(source, layer.name, layer.kind == "SP")
-    named = {(mark.start, mark.end): mark for mark in marks}
-    for layer in found:
-        if layer.kind == "CH" and "referenceRelation" in layer.columns:
-            members = defaultdict(list)
-            for link in _chain_links(source, layer, units):
-                if (known := named.setdefault((link.start, link.end), link)) is link:
-                    marks.append(link)
-                members[link.name.rpartition("-")[0]].append(known.name)
-            links += members.values()
-    yield annotate(source, document, marks, links)
+    chains = defaultdict(list)
+    for end in ends:
+        chains[end.name.rpartition("-")[0]].append(end.name)
+    yield annotate(source, document, marks, [*links, *chains.values()], ends)
 
 
 def _layers(source: Source, lines: Iterator[tuple[int, str]]) -> list[_Layer]:
