@@ -647,3 +647,9 @@ def test_labels_without_b_and_i_lose_no_word(row, order):
     (document,) = parse(text, "a.conll", strict=True)
     assert document.tokens == [word for word, _ in words]
     assert labelled(document) == [("Nora", "PERSON")]
+
+
+def test_a_span_past_the_last_word_is_refused_with_its_line():
+    text = conllu((1, "Nora", "_"), (2, "ran", "ClusterId=c1|MentionSpan=2-3"))
+    with pytest.raises(TfmdError, match="file:2: a mention ends after the last word"):
+        parse(text)

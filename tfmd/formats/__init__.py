@@ -85,8 +85,7 @@ def parse_files(
     A notice about what had to be left out starts with `title`.
     """
     reader = make_reader(format, encoding=encoding, strict=strict, otherwise=otherwise, **choices)
-    named = list(files.items() if isinstance(files, Mapping) else files)
-    return list(reader.for_bytes(named, title).of_bytes(named, title))
+    return list(reader.of_bytes(files.items() if isinstance(files, Mapping) else files, title))
 
 
 def write_documents(

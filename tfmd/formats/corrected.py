@@ -19,9 +19,8 @@ def may_be_corrected(path: str, format: str) -> bool:
         return False
     if ".ann" in (ending_of(path), ending_of(file.name)):  # even empty: all may have been deleted
         return True
-    if file.suffix.lower() == ".txt" and any(
-        file.with_suffix(e).exists() for e in (".ann", ".ANN")
-    ):
+    is_paired = any(file.with_suffix(ending).exists() for ending in (".ann", ".ANN"))
+    if file.suffix.lower() == ".txt" and is_paired:
         return True
     with suppress(TfmdError), open_file(file) as stream:
         opening = ByteStream(stream, path).unpacked().opening[:1000]

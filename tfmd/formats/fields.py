@@ -12,6 +12,12 @@ OF_CORPORA = ("speakers", SENTENCE_IDS)
 OF_TOKENS = ("doc_key", "sentences", "clusters", "clusters_from_input", "mentions")
 OF_A_RECORD = (*OF_TOKENS, "text", "token_starts")
 """The keys that a jsonlines record has for a document, without and with its text."""
+SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations", "input_mentions")
+
+
+def is_task(record: dict[str, Any]) -> bool:
+    """Whether it has a key of an annotation tool's."""
+    return any(key in record for key in ("_task_hash", "_input_hash", "relations", *SPAN_KEYS))
 
 
 def users_fields(document: Document) -> dict[str, Any]:

@@ -56,14 +56,13 @@ class Reader:
         reader = replace(self, stems=stems, owners={stem: path for path, stem in stems.items()})
         return reader._settled(files, paths[0] if paths else "", is_one_file)
 
-    def for_bytes(self, files: Sequence[tuple[str, bytes]], title: str) -> "Reader":
-        return self._settled({file[0]: partial(_of_bytes, *file) for file in files}, title, False)
-
     def of_paths(self, paths: Iterable[str], title: str) -> Iterator[Document]:
         return (pair[1] for pair in self._read((partial(self._open, p) for p in paths), title))
 
     def of_bytes(self, files: Iterable[tuple[str, bytes]], title: str) -> Iterator[Document]:
-        return (pair[1] for pair in self._read((partial(_of_bytes, *f) for f in files), title))
+        openings = [(name, partial(_of_bytes, name, data)) for name, data in files]
+        reader = self._settled(dict(openings), title, False)
+        return (pair[1] for pair in reader._read((pair[1] for pair in openings), title))
 
     def format_of(self, path: str) -> str | None:
         """Nothing for a pipe, which cannot be read twice."""

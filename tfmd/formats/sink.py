@@ -3,6 +3,7 @@
 import io
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
@@ -51,20 +52,27 @@ class Sink:
         self.lost["mentions across sentences"] += len(document.mentions) - len(kept)
         return kept
 
+    def visible_tokens(self, document: Document) -> list[list[int]]:
+        """By sentence, for tools that take no token of white space alone."""
+        numbered = map(enumerate, document.sentences, document.sentence_starts)
+        sentences = [[token for token, word in words if word.strip()] for words in numbered]
+        self.lost["tokens of white space alone"] += document.token_count - sum(map(len, sentences))
+        return list(filter(None, sentences))
+
 
 class UniqueNames:
-    """Numbers a name that was used before, in any case, since file systems may ignore that."""
+    """Numbers a name that was used before. Case is folded, since file systems may ignore it."""
 
-    def __init__(self) -> None:
-        self._uses: Counter[str] = Counter()
+    def __init__(self, joint: str = "-", fold: Callable[[str], str] = str.casefold) -> None:
+        self._joint, self._fold, self._uses = joint, fold, Counter[str]()
 
     def __contains__(self, name: str) -> bool:
-        return bool(self._uses[name.casefold()])
+        return self._fold(name) in self._uses
 
     def take(self, name: str) -> str:
         unique = name
-        while self._uses[unique.casefold()]:
-            self._uses[name.casefold()] += 1
-            unique = f"{name}-{self._uses[name.casefold()]}"
-        self._uses[unique.casefold()] += 1
+        while unique in self:
+            self._uses[self._fold(name)] += 1
+            unique = f"{name}{self._joint}{self._uses[self._fold(name)]}"
+        self._uses[self._fold(unique)] += 1
         return unique

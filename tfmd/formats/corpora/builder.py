@@ -95,12 +95,8 @@ class DocumentBuilder:
             for opened in brackets:
                 cause = f"a mention of entity {entity} is opened but never closed"
                 self.source.flaw(opened.line, cause, "add its closing bracket")
-        for mention in (m for m in self._mentions if m.end >= self.token_count):
-            line = (
-                self._token_lines[min(mention.start, self.token_count - 1)]
-                if self.token_count
-                else 1
-            )
+        for start in (m.start for m in self._mentions if m.end >= self.token_count):
+            line = (self._token_lines[: start + 1] or [1])[-1]
             raise self.source.error(line, "a mention ends after the last word; mend its span")
         clusters = sorted(sorted(spans) for spans in self._clusters.values())
         document = Document(self.doc_key, self._sentences, clusters=clusters)

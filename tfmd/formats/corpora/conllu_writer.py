@@ -12,7 +12,7 @@ from tfmd.document.offsets import token_places
 from tfmd.formats.corpora.brackets import bracketed, brackets
 from tfmd.formats.corpora.conllu import BRACKET, COMMENT, NEWDOC, NODE_ID, OWN_LABEL
 from tfmd.formats.fields import SENTENCE_IDS
-from tfmd.formats.sink import Sink
+from tfmd.formats.sink import Sink, UniqueNames
 from tfmd.formats.source import split_columns
 from tfmd.formats.texts.text import LONE_SURROGATE
 
@@ -76,16 +76,11 @@ class _Ids:
     def __init__(self, sink: Sink) -> None:
         self._sink = sink
         self._given: dict[tuple[str, object, str], str] = {}
-        self._uses: Counter[tuple[str, str]] = Counter()
+        self._names: dict[str, UniqueNames] = defaultdict(lambda: UniqueNames("_", str))
 
     def take(self, kind: str, owner: object, name: str) -> str:
         if (kind, owner, name) not in self._given:
-            unique = name
-            while self._uses[kind, unique]:
-                self._uses[kind, name] += 1
-                unique = f"{name}_{self._uses[kind, name]}"
-            self._uses[kind, unique] += 1
-            self._given[kind, owner, name] = unique
+            self._given[kind, owner, name] = unique = self._names[kind].take(name)
             self._sink.lost["ids that were taken (now renamed)"] += unique != name
         return self._given[kind, owner, name]
 

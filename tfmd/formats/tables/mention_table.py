@@ -86,21 +86,16 @@ def _on_one_line(text: str) -> str:
 
 def other_columns(document: Document, sink: Sink, ours: Iterable[str]) -> dict[str, Any]:
     """Every row repeats them, so a value as large as the document would make the table square."""
-    fields = users_fields(document)
-    kept = {
-        _encodable(name): _encodable(value)
-        for name, value in fields.items()
-        if len(str(value)) <= (_LARGEST_LIST if _is_nested(value) else MAX_REPEATED_CHARACTERS)
-    }
-    large = (name for name in map(_encodable, fields) if name not in kept)
-    sink.lost.update(f"values of '{name}' too large to repeat in every row" for name in large)
+    kept = {}
+    for name, value in users_fields(document).items():
+        limit = _LARGEST_LIST if isinstance(value, list | dict) else MAX_REPEATED_CHARACTERS
+        if len(str(value)) <= limit:
+            kept[_encodable(name)] = _encodable(value)
+        else:
+            sink.lost[f"values of '{_encodable(name)}' too large to repeat in every row"] += 1
     return set_aside(kept, {*ours, *section_cells(next(iter(document.sections), None))})
 
 
 def _encodable(value: Any) -> Any:
     """JSON can spell half a character, and UTF-8 cannot."""
     return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
-
-
-def _is_nested(value: Any) -> bool:
-    return isinstance(value, list | dict)

@@ -6,10 +6,10 @@ from itertools import chain, islice
 from typing import Any
 
 from tfmd.errors import suggest
+from tfmd.formats.fields import is_task
 from tfmd.formats.json_values import records
 from tfmd.formats.source import Source
 from tfmd.formats.tables.table import find_column, has_words
-from tfmd.formats.tools.span_records import is_task
 
 _SENTENCE = re.compile(r"[.!?。]\W?\Z|\S\s+\S+\s+\S+\s+\S")
 _ITSELF, _DEEPEST = ".", 9

@@ -72,11 +72,8 @@ def _cas(document: Document, sink: Sink, is_xml: bool) -> Any:
         cas.add(annotation)
         return annotation
 
-    for sentence, offset in zip(document.sentences, document.sentence_starts, strict=True):
-        tokens = [token for token, word in enumerate(sentence, offset) if word.strip()]
-        sink.lost["tokens of white space alone"] += len(sentence) - len(tokens)
-        if tokens:
-            add(SENTENCE, tokens[0], tokens[-1])
+    for tokens in sink.visible_tokens(document):
+        add(SENTENCE, tokens[0], tokens[-1])
         for token in tokens:
             add(TOKEN, token, token)
     for mention in document.mentions:

@@ -17,11 +17,7 @@ def short_name(layer: str) -> str:
 
 def is_named(layer: str, wanted: str) -> bool:
     """The interface shows `NamedEntity` as "Named entity"."""
-    return wanted == layer or _letters(wanted) == _letters(short_name(layer))
-
-
-def _letters(name: str) -> str:
-    return name.replace(" ", "").casefold()
+    return wanted == layer or wanted.replace(" ", "").casefold() == short_name(layer).casefold()
 
 
 def is_of_tokens(layer: str) -> bool:

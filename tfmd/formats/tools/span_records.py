@@ -8,12 +8,12 @@ from typing import Any
 from tfmd.document import Document
 from tfmd.document.offsets import Utf16
 from tfmd.errors import TfmdError, suggest
+from tfmd.formats.fields import SPAN_KEYS, is_task
 from tfmd.formats.json_values import records, to_json
 from tfmd.formats.source import Source
 from tfmd.formats.texts.text import require_unicode
 from tfmd.formats.tools.standoff import Mark, QuotedText, annotate, is_coreference
 
-SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations", "input_mentions")
 _EDGES = (("start_char", "end_char"), ("start_offset", "end_offset"), ("start", "end"))
 _IN_A_WORD = re.compile(r"[\w\u0300-\u036f]{2}|.[\u200d\ufe0f🏻-🏿]|\u200d.")
 _SELF_EVIDENT = ("text", "token_start", "start_char")
@@ -38,10 +38,6 @@ def full_name(title: str, wanted: str, known: Collection[str]) -> str:
 def _annotator(record: dict[str, Any]) -> str | None:
     names = (record[key] for key in _WHO if isinstance(record.get(key), str))
     return next(names, None) if is_task(record) else None
-
-
-def is_task(record: dict[str, Any]) -> bool:
-    return any(key in record for key in ("_task_hash", "_input_hash", "relations", *SPAN_KEYS))
 
 
 def is_wanted(source: Source, record: dict[str, Any]) -> bool:

@@ -1,11 +1,12 @@
 """The text and tokens of a WebAnno TSV file, which gives them twice: by sentence and by row."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from tfmd.document import Document
 from tfmd.document.offsets import Utf16
 from tfmd.formats.source import Source, split_columns
+from tfmd.languages.tokenised import CharacterSpan
 from tfmd.limits import MAX_TEXT_CHARACTERS
 
 _NAME = re.compile(r"\d+-\d+(\.\d+)?")
@@ -17,7 +18,7 @@ RESERVED_IN_TEXT = re.compile(r"[\\\t\r\f\x08]")
 RESERVED_IN_COLUMNS = re.compile(r"[\\\[\]|_;*\t\n\r]|-(?=>)")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Unit:
     """A row: a token, or a part of the token above it."""
 
@@ -61,17 +62,18 @@ def read_text(source: Source, width: int) -> tuple[Document, list[Unit]]:
         if gap < 0 or first.start > 2 * MAX_TEXT_CHARACTERS:
             cause = f"offset {first.start} does not follow the sentence before"
             raise source.error(first.line, f"{cause}; export the file again")
-        text, of_sentence = _sentence_text(source, sentence)
+        counted = max(unit.end for unit in sentence.units)
+        text, places = _sentence_text(source, sentence)
         characters += gap
-        tokens = [unit for unit in of_sentence if not unit.is_part]
-        document.sentences.append([text[unit.start : unit.end] for unit in tokens])
-        document.token_starts += [characters + unit.start for unit in tokens]
-        units += [
-            replace(u, start=characters + u.start, end=characters + u.end) for u in of_sentence
-        ]
+        document.sentences.append([])
+        for unit, (start, end) in zip(sentence.units, places, strict=True):
+            unit.start, unit.end = characters + start, characters + end
+            if not unit.is_part:
+                document.sentences[-1].append(text[start:end])
+                document.token_starts.append(unit.start)
+        units += sentence.units
         texts += ["\n" * gap, text]
         characters += len(text)
-        counted = max(unit.end for unit in sentence.units)
     document.text = "".join(texts)
     return document, units
 
@@ -95,17 +97,15 @@ def _sentences(source: Source, width: int) -> list[_Sentence]:
     return [sentence for sentence in sentences if sentence.units]
 
 
-def _sentence_text(source: Source, sentence: _Sentence) -> tuple[str, list[Unit]]:
+def _sentence_text(source: Source, sentence: _Sentence) -> tuple[str, list[CharacterSpan]]:
     """Writers differ in what they escape, so take the reading that the tokens agree with."""
     written, origin = "\n".join(sentence.lines), sentence.units[0].start
     trimmed = "\n".join(line.rstrip(" \t") for line in sentence.lines)  # an editor may pad lines
     for text in (unescape(written), written, unescape(trimmed)):
         at = Utf16(text).character
-        units = [
-            replace(u, start=at(u.start - origin), end=at(u.end - origin)) for u in sentence.units
-        ]
-        if (wrong := _first_misfit(text, units)) is None:
-            return text[: max(unit.end for unit in units)], units
+        places = [(at(unit.start - origin), at(unit.end - origin)) for unit in sentence.units]
+        if (wrong := _first_misfit(text, sentence.units, places)) is None:
+            return text[: max(end for _, end in places)], places
     assert wrong is not None
     raise source.error(
         wrong.line,
@@ -114,12 +114,12 @@ def _sentence_text(source: Source, sentence: _Sentence) -> tuple[str, list[Unit]
     )
 
 
-def _first_misfit(text: str, units: list[Unit]) -> Unit | None:
+def _first_misfit(text: str, units: list[Unit], places: list[CharacterSpan]) -> Unit | None:
     reached = 0
-    for unit in units:
-        in_order = (0 if unit.is_part else reached) <= unit.start <= unit.end <= len(text)
+    for unit, (start, end) in zip(units, places, strict=True):
+        in_order = (0 if unit.is_part else reached) <= start <= end <= len(text)
         readings = unit.cells[2].strip(), unescape(unit.cells[2]).strip()
-        if not in_order or text[unit.start : unit.end].strip() not in readings:
+        if not in_order or text[start:end].strip() not in readings:
             return unit
-        reached = reached if unit.is_part else unit.end
+        reached = reached if unit.is_part else end
     return None

@@ -20,13 +20,8 @@ def write(documents: Iterable[Document], sink: Sink) -> None:
     columns = _entity_columns(document)
     linked = _chain_columns(document, sink)
     sink.write_lines("#FORMAT=WebAnno TSV 3.3", _ENTITIES, *[_CHAINS] * bool(linked), "")
-    units, number, gaps, reached = Utf16(text).units, 0, [], 0
-    for sentence, offset in zip(document.sentences, document.sentence_starts, strict=True):
-        tokens = [token for token, word in enumerate(sentence, offset) if word.strip()]
-        sink.lost["tokens of white space alone"] += len(sentence) - len(tokens)
-        if not tokens:
-            continue
-        number += 1
+    units, gaps, reached = Utf16(text).units, [], 0
+    for number, tokens in enumerate(sink.visible_tokens(document), 1):
         gaps.append(text[reached : places[tokens[0]][0]].strip("\n"))
         reached = places[tokens[-1]][1]
         whole = escape(text[places[tokens[0]][0] : places[tokens[-1]][1]], RESERVED_IN_TEXT)
