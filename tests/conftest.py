@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 import stand_ins
+from browser import Browser, Tab
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
@@ -173,6 +174,21 @@ def parser_stand_in(monkeypatch):
 
     monkeypatch.setattr(bridge, "ask", ask)
     return requests
+
+
+@pytest.fixture(scope="module")
+def shared_tab(tmp_path_factory):
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not on the PATH")
+    browser = Browser(program, tmp_path_factory.mktemp("profile"))
+    yield Tab(browser)
+    browser.close()
+
+
+@pytest.fixture
+def tab(shared_tab):
+    yield shared_tab
+    assert shared_tab.take_errors() == []
 
 
 @pytest.fixture

@@ -12,7 +12,6 @@ from pathlib import Path
 import book_files
 import pytest
 import stand_ins
-from book_files import epub
 from conftest import ROOT
 from defusedxml import ElementTree
 
@@ -68,7 +67,6 @@ def readers_folder(tmp_path_factory, tiny_bert):
         for name in ("novel.txt", "shelf/a.txt", "texts/a.txt", "data/text/a.txt"):
             Path(name).parent.mkdir(exist_ok=True)
             Path(name).write_text(STORY)
-        Path("novel.epub").write_bytes(epub([f"<h2>{n}</h2><p>{STORY}</p>" for n in (1, 2)]))
         for split in ("train", "dev"):
             stand_ins.write_norwegian(Path(NORWEGIAN, f"no_bokmaalnarc-corefud-{split}.conllu"), 4)
         chapter = (
@@ -148,7 +146,9 @@ def test_a_pages_code_runs_and_prints_what_it_shows(
             assert labels == package.load().description.labels
     if "networks" in name:
         assert sorted(dict(names["graph"].nodes(data="label")).values()) == ["Ada", "Tom"]
-        assert Path("network.png").exists()
+        assert Path("network.png").exists() and '"speaks_to"' in Path("novel.html").read_text(
+            "utf-8"
+        )
         assert ",2,Chapter 2" in Path("chapters.csv").read_text("utf-8")
     if "languages" in name:
         (book,) = read_documents("bok.conllu")

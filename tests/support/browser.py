@@ -13,6 +13,8 @@ FLAGS = (
     "--disable-features=BackForwardCache,IsolateSandboxedIframes"
 )
 KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, "End": 35, "Home": 36, "ArrowDown": 40}
+KEY_CODES |= {"ArrowUp": 38, "ArrowLeft": 37}
+MODIFIERS = {"Ctrl": 2, "Shift": 8}
 PATIENCE_SECONDS = 120
 HELPERS = """
 const all = selector => [...document.querySelectorAll(selector)];
@@ -22,6 +24,10 @@ const isInView = thing => {
   const box = thing.getClientRects()[0];
   const hit = box && document.elementFromPoint(box.left + box.width / 2, box.top + box.height / 2);
   return Boolean(hit?.closest("main"));
+};
+const isUncovered = element => {
+  const {left, top, width, height} = element.getBoundingClientRect();
+  return element.contains(document.elementFromPoint(left + width / 2, top + height / 2));
 };
 const rangeOf = (parent, start, end) => {
   const walker = document.createTreeWalker(parent, NodeFilter.SHOW_TEXT), range = new Range();
@@ -47,22 +53,32 @@ class Browser:
         command = [*shell, program, *FLAGS.split(), *root, f"--user-data-dir={profile}"]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.unread, self.last_id, self.events = b"", 0, []
+        self.dialogs = []
+        """The kinds of those that have opened. Each is accepted."""
 
-    def call(self, method, session=None, **params):
+    def _send(self, method, session, params):
         self.last_id += 1
         message = {"id": self.last_id, "method": method, "params": params}
         message |= {"sessionId": session} if session else {}
         self.process.stdin.write(json.dumps(message).encode() + b"\0")
         self.process.stdin.flush()
-        while (reply := self._read()).get("id") != self.last_id:
+        return self.last_id
+
+    def call(self, method, session=None, **params):
+        number = self._send(method, session, params)
+        while (reply := self._read()).get("id") != number:
             self.events.append(reply)
         assert "error" not in reply, reply
         return reply["result"]
 
-    def wait_for(self, method):
-        while not any(event.get("method") == method for event in self.events):
+    def wait_for(self, method, **params):
+        def fits(event):
+            return event.get("method") == method and params.items() <= event["params"].items()
+
+        while not (found := next(filter(fits, self.events), None)):
             self.events.append(self._read())
-        self.events = [event for event in self.events if event.get("method") != method]
+        self.events = [event for event in self.events if not fits(event)]
+        return found["params"]
 
     def _read(self):
         while b"\0" not in self.unread:
@@ -71,7 +87,11 @@ class Browser:
             assert received, "Chromium has ended"
             self.unread += received
         message, self.unread = self.unread.split(b"\0", 1)
-        return json.loads(message)
+        event = json.loads(message)
+        if event.get("method") == "Page.javascriptDialogOpening":
+            self.dialogs.append(event["params"]["type"])
+            self._send("Page.handleJavaScriptDialog", event["sessionId"], {"accept": True})
+        return event
 
     def close(self):
         with self.process:  # it ends when its pipe is closed
@@ -95,7 +115,7 @@ class Tab:
         self.call("Emulation.setDeviceMetricsOverride", **size)
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         self.call("Emulation.setEmulatedMedia", features=features)
-        self._load("Page.navigate", url=Path(path).resolve().as_uri())
+        self._load("Page.navigate", url=path if ":" in path else Path(path).resolve().as_uri())
 
     def back(self):
         history = self.call("Page.getNavigationHistory")
@@ -122,6 +142,7 @@ class Tab:
             for event in events
             if event.get("method") == "Runtime.exceptionThrown"
             or event.get("params", {}).get("entry", {}).get("level") == "error"
+            if "/favicon.ico" not in str(event)
         ]
 
     def value(self, expression):
@@ -150,13 +171,15 @@ class Tab:
             element.scrollIntoView({{block: "center"}});
             await frames(3);
           }}
-          if (element.closest(".rows")) element.scrollIntoViewIfNeeded();
+          if (element.closest(".rows, form")) element.scrollIntoViewIfNeeded();
           const {{left, top, width, height}} = element.getClientRects()[0];
           return {{x: left + {across} * width, y: top + height / 2}};
         }})()""")
 
     def click(self, selector, containing="", across=0.5):
-        place = self.middle_of(selector, containing, across)
+        self.click_at(self.middle_of(selector, containing, across))
+
+    def click_at(self, place):
         for type in ("mousePressed", "mouseReleased"):
             self.call("Input.dispatchMouseEvent", type=type, button="left", clickCount=1, **place)
         self.settle()
@@ -167,12 +190,41 @@ class Tab:
         self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
         self.settle()
 
-    def press(self, key):
-        named = {"key": key, "windowsVirtualKeyCode": KEY_CODES.get(key) or ord(key.upper())}
-        text = {"text": "\r"} if key == "Enter" else {}
-        self.call("Input.dispatchKeyEvent", type="keyDown", **named, **text)
-        self.call("Input.dispatchKeyEvent", type="keyUp", **named)
-        self.settle()
+    def press(self, *keys):
+        for *held, key in (combination.split("+") for combination in keys):
+            named = {"key": key, "windowsVirtualKeyCode": KEY_CODES.get(key) or ord(key.upper())}
+            named["modifiers"] = sum(MODIFIERS[name] for name in held)
+            text = {"text": "\r"} if key == "Enter" else {}
+            self.call("Input.dispatchKeyEvent", type="keyDown", **named, **text)
+            self.call("Input.dispatchKeyEvent", type="keyUp", **named)
+            self.settle(3 if len(keys) == 1 else 1)
+
+    def write(self, text):
+        """Into whatever has the focus."""
+        self.call("Input.insertText", text=text)
+
+    def tab_to(self, selector, key="Tab"):
+        for _ in range(30):
+            if self.value(f"document.activeElement.matches({json.dumps(selector)})"):
+                return
+            self.press(key)
+        raise AssertionError(f"{key} does not reach {selector}")
+
+    def download(self, action):
+        """Returns the file that the action makes the browser save."""
+        folder = str(Path("downloads").resolve())
+        saving = {"behavior": "allowAndName", "downloadPath": folder, "eventsEnabled": True}
+        self.browser.call("Browser.setDownloadBehavior", **saving)
+        action()
+        begun = self.browser.wait_for("Browser.downloadWillBegin")
+        self.browser.wait_for("Browser.downloadProgress", guid=begun["guid"], state="completed")
+        return Path(folder, begun["guid"]).replace(begun["suggestedFilename"])
+
+    def is_warned_on_leaving(self):
+        """It leaves all the same."""
+        self.browser.dialogs.clear()
+        self._load("Page.navigate", url="about:blank")
+        return self.browser.dialogs == ["beforeunload"]
 
     def type(self, selector, text):
         self.value(f"one({json.dumps(selector)}).select()")

@@ -28,5 +28,8 @@ def convert(options: Namespace) -> None:
         run.write(types=options.types)
         return
     corrector = Corrector(Corrections.read(options.corrections))
-    run.write(lambda found, done: map(corrector.apply, unchanged(found, done)), options.types)
+    writing = {"corrections": corrector.corrections.text} if format == "html" else {}
+    run.write(
+        lambda found, done: map(corrector.apply, unchanged(found, done)), options.types, **writing
+    )
     corrector.report()

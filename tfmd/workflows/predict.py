@@ -5,6 +5,8 @@ from functools import partial
 from typing import Any
 
 from tfmd.document import Document
+from tfmd.formats.page.html import SLIDER_FLOOR
+from tfmd.pipeline.correcting import as_corrections
 from tfmd.pipeline.loading import load, load_singletons
 from tfmd.runtime.stages import run_stages
 from tfmd.settings.tasks import MENTIONS
@@ -13,18 +15,18 @@ from tfmd.workflows.files import FileRun
 
 log = logging.getLogger(__name__)
 
-_SLIDER_FLOOR = 0.05  # a page holds mentions down to this score, for its slider to bring in
-
 
 def predict_files(
     run: FileRun, types: str | None, language: str | None, loading: dict[str, Any]
 ) -> None:
     """`loading` is for `load`. Given mentions may have other types than the model knows."""
     is_given, is_page = loading["given_mentions"], run.format == "html"
+    corrections = as_corrections(loading.get("corrections"))
+    loading = loading | {"corrections": corrections}
     detector = load(
         **loading,
         types=None if is_given else types,
-        unsure_down_to=_SLIDER_FLOOR if is_page else None,
+        unsure_down_to=SLIDER_FLOOR if is_page else None,
         checks_language=False,
     )
     if is_given:
@@ -35,6 +37,8 @@ def predict_files(
         writing["chains"] = bool(loading["chains"]) or not is_detector
     elif is_page and is_detector:
         writing["threshold"] = detector.selection.threshold
+    if is_page and corrections:
+        writing["corrections"] = corrections.text
     run.write(detector.pipe, types if is_given else None, **writing)
 
 

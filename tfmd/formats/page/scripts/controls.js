@@ -19,6 +19,8 @@ function addLegendEntry(group, key, words, hue, hidden) {
 // It has every type from the start, so that nothing moves under the pointer with the slider.
 function makeLegend(totals) {
   const types = new Set();
+  for (const group of ["types", "outcomes"]) byId(group).replaceChildren();
+  legendEntries.types.clear();
   for (const {predictions, gold} of blocks.flatMap(block => block.marks)) {
     for (const type of [...predictions.map(([type]) => type), ...gold ?? []]) types.add(type);
   }
@@ -57,6 +59,7 @@ function showControls(totals) {
   }
   for (const [name, box] of Object.entries(BOXES)) box.checked = choices[name];
   SLIDERS.singletonFrom.nextElementSibling.append(`: ${number(totals.singletons)} marked ${SINGLETON_SIGN}`);
+  byId("alone").textContent = `${number(totals.singletons)} in no chain ${SINGLETON_SIGN}`;
   byId("counts").textContent = tallyInWords(totals, isCompared);
   allOrNone.textContent = choices.hiddenTypes.size ? "All" : "None";
   main.classList.toggle("joined", choices.joinLines);
@@ -74,7 +77,9 @@ function choose() {
 
 function makeControls(totals) {
   SLIDERS.threshold.parentNode.hidden = !someMark(mark => mark.predictions.some(([, score]) => score !== null));
-  SLIDERS.singletonFrom.parentNode.hidden = !someMark(mark => mark.singleton >= 0);
+  SLIDERS.threshold.min = data.threshold ? 0 : firstThreshold;
+  SLIDERS.singletonFrom.parentNode.hidden = !someMark(mark => mark.singleton >= 0 && !isLinked(mark.block.owner));
+  byId("alone").hidden = !SLIDERS.singletonFrom.parentNode.hidden || !someMark(mark => mark.singleton >= 0);
   BOXES.joinLines.parentNode.hidden = !blocks.some(block => block.wrapped);
   BOXES.worstFirst.parentNode.hidden = !isCompared;
   for (const [name, slider] of Object.entries(SLIDERS)) {

@@ -1,6 +1,8 @@
 // Small helpers for making elements. Users' words only ever become text nodes and attributes.
 
 const byId = id => document.getElementById(id);
+const listen = (type, listener, options) => addEventListener(type, listener, {...options, signal: ending.signal});
+const isForTyping = element => element.matches("textarea, select, input:not([type=checkbox], [type=range])");
 
 function add(parent, tag, text = "", className = "") {
   const element = parent.appendChild(document.createElement(tag));
@@ -19,7 +21,7 @@ function addParts(parent, parts, separator = " · ") {
 
 // A class that sets a CSS variable. Marks with the same classes share one style, which is far
 // quicker for the browser than a style attribute on each.
-const madeClasses = new Set(), madeRules = add(document.head, "style").sheet;
+const madeClasses = new Set(), madeRules = add(root, "style").sheet;
 
 function classFor(variable, value) {
   const name = `${variable}-${value}`;
@@ -35,7 +37,7 @@ const hues = new Map(Object.entries({
 const goldenAngle = step => Math.round(step * 137.5) % 360;
 
 function hueOf(type, entity) {
-  if (!type && entity?.isChain) return goldenAngle(entity.id);
+  if (!type && isChain(entity)) return goldenAngle(entity.id);
   if (!hues.has(type)) hues.set(type, goldenAngle(hues.size));
   return hues.get(type);
 }

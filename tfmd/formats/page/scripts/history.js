@@ -1,13 +1,19 @@
-// Keeps the reader's choices and place in the browser's history, for Back and for reloading.
+// Keeps the reader's choices, corrections and place in the browser's history, for Back and for reloading.
 
 const REMEMBERING_MILLISECONDS = 300;  // browsers refuse a page that writes its history too often
-const edition = `${written.length} ${data.threshold}`;  // the file may be written anew in between
+const edition = checksum(written);  // the file may be written anew in between
 let rememberingTimer = null;
+
+function checksum(text) {
+  let sum = 0;
+  for (let at = 0; at < text.length; at++) sum = (Math.imul(sum, 31) + text.charCodeAt(at)) | 0;
+  return sum;
+}
 
 function remember() {
   rememberingTimer = null;
   try {
-    history.replaceState({edition, choices, place: placeInView()}, "");
+    history.replaceState({edition, choices, place: placeInView(), corrections: {made, savedFile}}, "");
   } catch {
     // A sandboxed frame may have no history to write. It then starts afresh.
   }
@@ -23,6 +29,6 @@ function watchHistory() {
   returnTo(remembered.place);
   // In a frame, the setting would be the host page's too.
   if (window === window.top) history.scrollRestoration = "manual";
-  addEventListener("scroll", rememberSoon);
-  addEventListener("change", remember);
+  listen("scroll", rememberSoon);
+  listen("change", remember);
 }

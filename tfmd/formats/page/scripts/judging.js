@@ -11,6 +11,11 @@ const increase = (counts, key) => counts.set(key, (counts.get(key) ?? 0) + 1);
 const f1Of = ({gold, predicted, correct}) => correct ? 2 * correct / (gold + predicted) : 0;
 const isTypeShown = type => !choices.hiddenTypes.has(type);
 
+// Where there are chains, they decide.
+function standsAlone({singleton, entity, block}) {
+  return isLinked(block.owner) ? singleton >= 0 && !isChain(entity) : singleton >= choices.singletonFrom;
+}
+
 function outcomeOf(types, goldTypes) {
   if (!types.length) return goldTypes.length ? "miss" : null;
   if (!goldTypes.length) return "false alarm";
@@ -31,14 +36,15 @@ function countAgainstGold({spans, labels}, types, goldTypes) {
 // before they are compared. A hidden outcome still counts in the scores.
 function judge(mark, totals) {
   const {compared, tally} = mark.block.owner;
-  const found = mark.predictions.filter(([, score]) => (score ?? 1) >= choices.threshold).map(([type]) => type);
+  const predictions = mark.isDropped ? [] : mark.predictions;
+  const found = predictions.filter(([, score]) => (score ?? 1) >= choices.threshold).map(([type]) => type);
   for (const type of found) increase(totals.types, type);
   for (const type of mark.gold ?? []) if (!found.includes(type)) increase(totals.types, type);
   const types = found.filter(isTypeShown), goldTypes = mark.gold?.filter(isTypeShown) ?? [];
   const outcome = compared ? outcomeOf(types, goldTypes) : null;
   if (outcome) increase(totals.outcomes, outcome);
   const isShown = (outcome || types.length > 0) && !choices.hiddenOutcomes.has(outcome);
-  const isSingleton = types.length > 0 && mark.singleton >= choices.singletonFrom;
+  const isSingleton = types.length > 0 && standsAlone(mark);
   for (const counted of [tally, totals]) {
     if (found.length) counted[isShown && types.length ? "shown" : "hidden"]++;
     if (isShown && isSingleton) counted.singletons++;

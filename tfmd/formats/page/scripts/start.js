@@ -1,7 +1,8 @@
 // Puts the page together.
 
 Object.assign(choices, remembered.choices);
-if (documents.length === 1) document.title = documents[0].key;
+restoreCorrections(remembered.corrections);
+if (documents.length === 1 && !earlierCorrections) document.title = documents[0].key;
 layOutText();
 const firstTotals = judgeAll();
 makeControls(firstTotals);
@@ -10,4 +11,19 @@ showLists();
 drawOpening();
 watchScrolling();
 watchSelection();
+watchKeys();
+watchSaving();
+watchCorrecting();
+watchNetwork();
 watchHistory();
+
+return {
+  movedThreshold: () => choices.threshold === firstThreshold ? null : choices.threshold,
+  corrections: () => ({text: correctionsFile(), isSaved: isSaved()}),
+  end() {
+    ending.abort();
+    [drawingTimer, rememberingTimer].forEach(timer => clearTimeout(timer));
+    window.cancelIdleCallback?.(preparingCallback);
+    stopAiming();
+  },
+};

@@ -2,7 +2,7 @@
 
 const STRIP_BARS = 80;
 
-const placeOf = ({block, start}) => (block.offset + start) / (block.owner.length || 1);
+const placeOf = ({block, at}) => at / (block.owner.length || 1);
 
 function addShape(parent, tag, attributes) {
   const shape = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", tag));

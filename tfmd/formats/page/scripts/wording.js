@@ -1,10 +1,14 @@
 // Puts marks, entities and counts into words.
 
-const SINGLETON_SIGN = "○";
+const SINGLETON_SIGN = "○", DOUBTFUL_LINK = 0.5;
 const number = new Intl.NumberFormat("en").format;
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const listed = types => types.filter(Boolean).join(", ");
 const oneLine = text => text.replace(/\s+/g, " ");
+function shortened(text, most) {
+  const characters = Array.from(oneLine(text));
+  return characters.slice(0, most).join("") + (characters.length > most ? "…" : "");
+}
 // Cut like the data, so that a score never reads as being over a threshold that it is under.
 const probability = value => Math.floor(Math.round(value * 1e6) / 1000) / 1000;
 const areBothSidesLabelled =
@@ -28,22 +32,25 @@ function tallyInWords(tally, compared) {
 }
 
 // What stands beside a mention in the text.
-function noteOf({look: {types, goldTypes, outcome, isSingleton}, entity}) {
+function noteOf({look: {types, goldTypes, outcome, isSingleton}, entity, link}) {
   const sign = OUTCOMES.get(outcome)?.sign;
   const words = outcome === "wrong label" ? [listed(types), sign, listed(goldTypes)]
     : [sign, listed(outcome === "miss" ? goldTypes : types)];
-  return [...words, entity?.isChain && `#${entity.id}`, isSingleton && SINGLETON_SIGN].filter(Boolean).join(" ");
+  const numbered = isChain(entity) && `#${entity.id}${(link ?? 1) < DOUBTFUL_LINK ? "?" : ""}`;
+  return [...words, numbered, isSingleton && SINGLETON_SIGN].filter(Boolean).join(" ");
 }
 
 // All that is known of a mention. A miss may have a score too, which is under the threshold.
-function detailsOf({look, predictions, gold, kind, entity, singleton}) {
+function detailsOf({look, predictions, gold, kind, entity, link, singleton, block, at}) {
   const goldTypes = listed(gold ?? []);
   return [
     look.outcome,
     ...predictions.flatMap(([type, score]) => [type, score !== null && `score ${probability(score)}`]),
     kind,
     singleton >= 0 && `singleton ${probability(singleton)}`,
-    entity?.isChain && `entity #${entity.id}: ${entity.name}`,
+    isChain(entity) && `entity #${entity.id}: ${entity.name}`,
+    isChain(entity) && typeof link === "number" && `link ${probability(link)}`,
+    sectionAt(block.owner, at),
     goldTypes && `gold: ${goldTypes}`,
   ].filter(Boolean);
 }

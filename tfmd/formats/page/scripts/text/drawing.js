@@ -6,7 +6,7 @@ const MARKS_IN_A_BOOK = 60000;
 const TALLEST_MARK = 4;  // levels of nesting; a taller one would reach into the next line
 const DRAWING_MILLISECONDS = 40;
 const main = document.querySelector("main");
-const stretches = [], markOf = new WeakMap();
+const stretches = [], markOf = new WeakMap(), speechOf = new WeakMap();
 const markCount = blocks.reduce((count, {marks}) => count + marks.length, 0);
 let drawingTimer, preparingCallback;
 
@@ -139,5 +139,5 @@ function layOutText() {
   const pixelsPerCharacter = 450 / Math.min(Math.max(innerWidth, 300), 900);
   blocks.forEach(addParagraph);
   for (const {element, size} of stretches) element.style.setProperty("--estimate", `${size * pixelsPerCharacter}px`);
-  addEventListener("beforeprint", drawAllStale);
+  listen("beforeprint", drawAllStale);
 }

@@ -1,20 +1,18 @@
 // The selected mention: its details at the foot of the window, and the way along its chain.
 
 const QUOTED_CHARACTERS = 60;
-let selected = null;
+let selected = null, lastSelected = null;
 
 function showSelection(mark) {
-  const isFollowed = Boolean(mark.entity?.isChain) && mark.entity === selected?.entity;
+  const isFollowed = isChain(mark.entity) && mark.entity === selected?.entity;
   for (const element of mark.elements) {
     element.classList.toggle("selected", mark === selected);
     element.classList.toggle("followed", isFollowed);
   }
 }
 
-function quoted({block, start, end}) {
-  const characters = Array.from(oneLine(block.text.slice(start, end)));
-  return characters.slice(0, QUOTED_CHARACTERS).join("") + (characters.length > QUOTED_CHARACTERS ? "…" : "");
-}
+const quoted = ({block, start, end}) => shortened(block.text.slice(start, end), QUOTED_CHARACTERS);
+const quotedTurn = turn => shortened(withQuotationMarks(turn), QUOTED_CHARACTERS);
 
 function showChain(entity) {
   const marks = shownMarks(entity);
@@ -28,23 +26,26 @@ function showChain(entity) {
 }
 
 function showFooter() {
-  footer.hidden = !selected;
-  if (!selected) return;
+  footer.hidden = !selected && !currentSpeech;
+  if (footer.hidden) return;
+  const turn = currentSpeech?.turn;
   byId("details").replaceChildren();
-  addParts(byId("details"), [quoted(selected), ...detailsOf(selected)]);
-  byId("chain").hidden = !selected.entity?.isChain;
-  if (selected.entity?.isChain) showChain(selected.entity);
+  addParts(byId("details"), turn ? [quotedTurn(turn), ...detailsOfTurn(turn)] : [quoted(selected), ...detailsOf(selected)]);
+  byId("correct").hidden = !canCorrect();
+  byId("chain").hidden = !isChain(selected?.entity);
+  if (isChain(selected?.entity)) showChain(selected.entity);
 }
 
 function select(mark) {
   const before = selected, sameEntity = before?.entity === mark?.entity;
   selected = mark;
+  lastSelected = mark ?? lastSelected;
   setCurrentSpeech(null);
   for (const changed of [before, mark].filter(Boolean)) {
     (sameEntity ? [changed] : changed.entity?.marks ?? [changed]).forEach(showSelection);
   }
   showFooter();
-  showCurrentEntity();
+  entityList.markCurrent(mark?.entity);
 }
 
 function goTo(mark) {
@@ -74,26 +75,27 @@ function markAt({target}) {
   return mark?.look ? mark : null;
 }
 
+function chooseAt(event) {
+  if (speechOf.has(event.target)) selectSpeech(speechOf.get(event.target));
+  else if (markAt(event)) goTo(markAt(event));
+}
+
 function watchSelection() {
   let lastFocused;
   // A pointer selects with its click: a footer that opened at the press could take the release.
   main.addEventListener("focusin", event => {
-    const mark = markAt(event), isWindowBack = event.target === lastFocused && !event.relatedTarget;
+    const mark = markAt(event), speech = speechOf.get(event.target);
+    const isWindowBack = event.target === lastFocused && !event.relatedTarget;
     lastFocused = event.target;
-    if (mark && mark !== selected && !isWindowBack && event.target.matches(":focus-visible")) goTo(mark);
+    if (isWindowBack || !event.target.matches(":focus-visible")) return;
+    if (speech ? speech !== currentSpeech : mark && (mark !== selected || currentSpeech)) chooseAt(event);
   });
-  main.onclick = event => { if (markAt(event)) goTo(markAt(event)); };
-  main.onmouseover = event => { if (markAt(event)) event.target.title = detailsOf(markAt(event)).join(" · "); };
+  main.onclick = chooseAt;
+  main.onmouseover = event => { if (markOf.has(event.target) && markAt(event)) event.target.title = detailsOf(markAt(event)).join(" · "); };
   byId("previous").onclick = () => step(-1);
   byId("next").onclick = () => step(1);
   byId("previous-speech").onclick = () => stepSpeech(-1);
   byId("next-speech").onclick = () => stepSpeech(1);
   byId("close").onclick = () => select(null);
   byId("places").onclick = ({clientX}) => goTo(markNearest(shownMarks(selected.entity), byId("places"), clientX));
-  addEventListener("keydown", ({key, target, ctrlKey, metaKey, altKey, shiftKey}) => {
-    if (ctrlKey || metaKey || altKey || target.matches("[type=search]")) return;
-    if (key === "Escape") select(null);
-    if (/^[np]$/i.test(key)) step(key.toLowerCase() === "n" ? 1 : -1);
-    if (/^s$/i.test(key)) stepSpeech(shiftKey ? -1 : 1);
-  });
 }

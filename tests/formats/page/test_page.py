@@ -1,17 +1,18 @@
 """The HTML page, as a reader uses it in headless Chromium."""
 
+import csv
 import html
 import io
 import re
-import shutil
 import textwrap
 import zlib
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from browser import Browser, Tab
 from conftest import EXPORTED
+from marked_texts import linked
+from pages import book, marked, rows, selected_in_view, show
 from PIL import Image, ImageStat
 
 from tfmd import Mention
@@ -28,65 +29,12 @@ PROSE = (
 )
 
 
-@pytest.fixture(scope="module")
-def shared_tab(tmp_path_factory):
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        pytest.skip("Chromium is not on the PATH")
-    browser = Browser(program, tmp_path_factory.mktemp("profile"))
-    yield Tab(browser)
-    browser.close()
-
-
-@pytest.fixture
-def tab(shared_tab):
-    yield shared_tab
-    assert shared_tab.take_errors() == []
-
-
-def show(tab, *documents, threshold=0.0, **window):
-    write_documents(documents, "page.html", "html", threshold=threshold)
-    tab.open("page.html", **window)
-
-
-def marked(text, labels, key="story", chains=()):
-    """Each word in `labels` is a mention wherever it stands. Each of `chains` lists words."""
-    document = from_text(text, key)
-    mentions = [
-        Mention(at, at, score=0.9, label=labels[word])
-        for at, word in enumerate(document.tokens)
-        if word in labels
-    ]
-    document = document.with_mentions(mentions)
-    clusters = [[m.span for m in document.mentions if m.text in words] for words in chains]
-    return replace(document, clusters=clusters)
-
-
-def book(paragraphs):
-    """Ada is in its first, middle and last paragraphs. Each pear is an entity of its own."""
-    parts = ["The miller sold a pear. " * (1 + at % 7) for at in range(paragraphs)]
-    parts[0] += "Ada came."
-    parts[paragraphs // 2] += "Then she met Quillon there."
-    parts[-1] += "Nobody saw her."
-    labels = dict.fromkeys(["miller", "Ada", "she", "her", "Quillon"], "person") | {"pear": "plant"}
-    return marked("\n\n".join(parts), labels, chains=[["miller"], ["Ada", "she", "her"]])
-
-
 def outcomes(tab):
     return tab.value("all('mark').map(mark => [mark.textContent, mark.dataset.outcome])")
 
 
 def styles(tab, property, pseudo=""):
     return tab.value(f"all('mark').map(mark => getComputedStyle(mark, '{pseudo}').{property})")
-
-
-def rows(tab, name):
-    return tab.value(f"all('#{name} .row').map(row => [...row.children].map(c => c.textContent))")
-
-
-def selected_in_view(tab):
-    tab.settle(9)
-    return tab.value("all('mark.selected').filter(isInView).map(mark => mark.textContent)")
 
 
 def lines_of(tab):
@@ -212,7 +160,7 @@ def test_back_restores_the_controls_the_text_and_the_place_together(tab):
         replace(m, score=0.6 if m.text == "miller" else 0.9).with_singleton_probability(0.4)
         for m in document.mentions
     )
-    show(tab, document.with_mentions(mentions), threshold=0.5)
+    show(tab, replace(document.with_mentions(mentions), clusters=[]), threshold=0.5)
     tab.middle_of("mark", "Quillon")
     tab.slide("#slider", 0.7)
     tab.slide("#singleton-slider", 0.3)
@@ -353,18 +301,102 @@ def test_the_list_of_documents_has_their_scores_and_goes_to_them(tab, tfmd):
 
 
 def test_likely_singletons_lose_their_colour_and_a_click_lights_a_chain(tab):
-    found = {0: 0.1, 2: 0.7, 3: 0.02, 5: 0.95, 7: 0.3, 8: 0.3}
+    found = {0: 0.9, 2: 0.2, 3: 0.02, 5: 0.95, 7: 0.3, 8: 0.3}
     document = from_text("Ada sold pears she and figs < b > x")
     document = document.with_mentions(
         Mention(token, token).with_singleton_probability(p) for token, p in found.items()
     )
     document.clusters = [[(7, 7), (8, 8)], [(0, 0), (3, 3)]]
     show(tab, document)
-    tab.slide("#singleton-slider", 0.85)
+    assert tab.value("one('#singleton-slider').parentNode.hidden")
     tab.click("mark", "she")
-    assert (tab.texts("mark.followed"), tab.texts("mark.singleton")) == (["Ada", "she"], ["figs"])
+    assert tab.texts("mark.followed") == ["Ada", "she"]
+    assert tab.texts("mark.singleton") == ["pears", "figs"]  # the chains decide
+    assert tab.text("#alone") == "2 in no chain ○"
     assert styles(tab, "backgroundColor")[3] == "rgb(255, 255, 255)"
     assert tab.value("all('mark')[2].title") == "singleton 0.02 · entity #0: Ada"
+
+
+def test_a_mention_shows_how_sure_its_link_is(tab):
+    show(tab, linked("{Ada|ada} ran. {She|ada 0.875} fell, and {it|ada 0.25} rained."))
+    notes = [note.replace("\xa0", " ") for note in styles(tab, "content", "::after")]
+    assert notes == ['"person #0"', '"person #0"', '"person #0?"']
+    tab.click("mark", "She")
+    assert tab.text("#details") == "She · person · pronoun · entity #0: Ada · link 0.875"
+
+
+def test_an_entity_has_the_number_that_the_tables_give_it(tab, tfmd):
+    Path("a.txt").write_text(f"{PROSE} Then Ada came, and she met the miller. He knew her.")
+    tfmd.must("predict", "a.txt", "--chains", "-o", "a.html")
+    tfmd.must("entities", "a.txt", "-o", "a.csv")
+    table = list(csv.DictReader(Path("a.csv").read_text("utf-8-sig").splitlines()))
+    wanted = [[row["mentions"], row["name"], f"{row['label']} #{row['entity']}"] for row in table]
+    tab.open("a.html")
+    sure = tab.texts("mark")
+    assert [row[:3] for row in rows(tab, "entities")] == wanted
+    tab.slide("#slider", 0.05)
+    assert tab.texts("mark")[: len(sure) - 6] != sure[:-6]  # hidden ones stand before Ada
+    assert [row[:3] for row in rows(tab, "entities")] == wanted
+
+
+def test_the_search_ignores_case_and_punctuation_and_shows_the_name_that_matched(tab):
+    text = "{Dr. Prior|p} met {Jean-Paul O’Neill|j}, {Ada Byrne|a} and {Room 2|r place}. "
+    show(tab, linked(text + "{Ada Byrne|a} was {Lady Lovelace|a}."))
+    for query, names in {
+        "dr prior": ["Dr. Prior"],
+        "PRIOR, Dr.": ["Dr. Prior"],
+        "jean paul oneill": ["Jean-Paul O’Neill"],
+        "o'neill": ["Jean-Paul O’Neill"],
+        "lovelace": ["Ada Byrne Lady Lovelace"],
+        "ada lovelace": ["Ada Byrne Lady Lovelace"],
+        "#2": ["Ada Byrne"],
+        "2": ["Ada Byrne", "Room 2"],
+        "prior byrne": [],
+    }.items():
+        tab.type("#entities [type=search]", query)
+        assert tab.texts("#entities .name") == names, query
+
+
+def test_the_slider_starts_at_the_lowest_score_of_a_scored_file(tab, tfmd):
+    gold = marked("Ada met Bo", {"Ada": "person", "Bo": "person"})
+    ours = gold.with_mentions([gold.mentions[0], replace(gold.mentions[1], score=0.507)])
+    scored(tab, tfmd, [gold], [ours])
+    assert tab.text("#slider + output") == "0.50"
+    for value, second in ((0.6, "miss"), (0.5, "hit")):
+        tab.slide("#slider", value)
+        assert outcomes(tab) == [["Ada", "hit"], ["Bo", second]]
+
+
+@pytest.mark.parametrize(("width", "height"), [(1100, 700), (400, 700), (844, 390)])
+def test_tab_enters_the_text_where_the_reader_is_and_escape_leaves_it(tab, width, height):
+    show(tab, book(300), width=width, height=height)
+    tab.middle_of("mark", "Quillon")
+    tab.press("Tab")
+    assert tab.value("document.activeElement.id == 'slider' && isUncovered(one('#slider'))")
+    tab.tab_to("mark")
+    assert selected_in_view(tab) and tab.value("all('mark').filter(isInView).length") > 3
+    assert "Quillon" in tab.value("all('mark').filter(isInView).map(mark => mark.textContent)")
+    place = tab.value("all('mark').indexOf(document.activeElement)")
+    tab.press("Tab", "Escape")
+    assert tab.value("document.activeElement.closest('#panel') && true")
+    assert tab.value("isUncovered(document.activeElement)")
+    tab.tab_to("mark")
+    assert tab.value("all('mark').indexOf(document.activeElement)") == place + 1
+
+
+@pytest.mark.parametrize(("width", "height"), [(844, 390), (320, 480), (720, 430)])
+def test_in_a_small_window_every_control_can_be_reached(tab, width, height):
+    document = book(100)
+    show(tab, document, replace(document, doc_key="second"), width=width, height=height)
+    tab.click("mark", "she")
+    if tab.value("one('#pin').checkVisibility()"):
+        tab.click("#pin")
+    covered = tab.value("""all(":is(#panel, footer) :is(input, button), #pin")
+      .filter(control => control.checkVisibility() && !control.matches(".row + *"))
+      .filter(control => { control.scrollIntoViewIfNeeded(); return !isUncovered(control); })
+      .map(control => control.outerHTML)""")
+    assert covered == [] and tab.value("scrollY") > 1000
+    assert tab.value("document.documentElement.scrollWidth <= document.documentElement.clientWidth")
 
 
 def test_next_and_previous_move_the_view_along_a_chain(tab):

@@ -2,7 +2,7 @@
 // a jump aims again for some frames.
 
 const AIMING_FRAMES = 8;
-const header = document.querySelector("header"), footer = document.querySelector("footer");
+const header = root.querySelector("header"), footer = root.querySelector("footer");
 const panel = byId("panel"), pin = byId("pin");
 let aimingFrame;
 
@@ -66,20 +66,20 @@ function setPinned(isPinned) {
 
 function jumpOnKey(event) {
   const key = event.metaKey ? {ArrowUp: "Home", ArrowDown: "End"}[event.key] : event.key;
-  const isTaken = event.defaultPrevented || event.target.matches("input:not([type=checkbox])");
+  const isTaken = event.defaultPrevented || isForTyping(event.target) || event.target.matches("[type=range], dialog *");
   if (isTaken || event.shiftKey || event.altKey || (key !== "Home" && key !== "End")) return;
   event.preventDefault();
   aim(() => key === "Home" ? -scrollY : document.documentElement.scrollHeight);
 }
 
 function watchScrolling() {
-  for (const type of ["wheel", "pointerdown", "keydown"]) addEventListener(type, stopAiming, {capture: true, passive: true});
-  addEventListener("keydown", jumpOnKey);
+  for (const type of ["wheel", "pointerdown", "keydown"]) listen(type, stopAiming, {capture: true, passive: true});
+  listen("keydown", jumpOnKey);
   pin.onclick = () => setPinned(!panel.classList.contains("pinned"));
   new IntersectionObserver(showPin).observe(header);
   const measure = () => {
     const [top, bottom] = [coveredAtTop(), footer.offsetHeight];
-    for (const {style} of document.querySelectorAll("html, main, aside, #pin")) {
+    for (const {style} of document.querySelectorAll("html, main, aside, #panel")) {
       style.setProperty("--header-height", `${top}px`);
       style.setProperty("--footer-height", `${bottom}px`);
     }
@@ -87,6 +87,7 @@ function watchScrolling() {
   const sizes = new ResizeObserver(measure);
   sizes.observe(header);
   sizes.observe(footer);
-  addEventListener("resize", measure);
+  ending.signal.addEventListener("abort", () => sizes.disconnect());
+  listen("resize", measure);
   measure();
 }
