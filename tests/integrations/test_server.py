@@ -1,7 +1,6 @@
 """`tfmd serve` over real connections: its answers, its limits, and who is let in."""
 
 import base64
-import html
 import io
 import json
 import re
@@ -12,14 +11,12 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
 from pathlib import Path
 from threading import Event
 
 import pytest
-from browser import Browser, Tab
 from conftest import EXPORTED, ROOT
-from served import PATIENCE, STORY, as_a_command, in_this_process, until
+from served import PATIENCE, STORY, HeldModel, as_a_command, in_this_process, is_listening, until
 
 import tfmd as package
 from tfmd.errors import TfmdError
@@ -82,7 +79,7 @@ def test_all_options_share_each_network_and_few_pipelines_are_kept(monkeypatch):
         options = Options(chains=True, drop_singletons=n / 4, ratio=n)
         finder, singletons, dropping, linker = model._pipeline(options).stages
         assert (finder.selection.ratio, dropping.threshold) == (n, n / 4)
-        networks.add((finder.runner.score, singletons, linker))
+        networks.add((finder.runner.score.score, singletons, linker))
     assert len(networks) == 1 and model._loaded.cache_info().currsize == 2
 
 
@@ -117,30 +114,10 @@ def test_a_request_past_a_limit_is_refused(client):
         assert unsent.recv(12) == b"HTTP/1.1 413"
 
 
-def test_a_request_that_stalls_or_finds_no_room_is_refused(client, monkeypatch):
+def test_a_request_that_finds_no_room_is_refused(client, monkeypatch):
     with monkeypatch.context() as full:
         full.setattr(guard, "_BODIES_AT_ONCE", 0)
         assert "bytes of requests" in client.find("Ada").refusal(503)
-    monkeypatch.setattr(guard, "_SECONDS_TO_SEND", 0.01)
-    assert "did not arrive" in client("/page", b"{", Content_Length="9").refusal(408)
-
-
-class HeldModel:
-    """Stands before the real one, and keeps each worker until it is released."""
-
-    def __init__(self, model):
-        self.calls, self.released, self._find = [], Event(), model.find
-        model.find = self
-
-    def __call__(self, options, texts):
-        self.calls.append(list(texts))
-        assert self.released.wait(PATIENCE)
-        return self._find(options, texts)
-
-    def occupy_workers(self, client, pool):
-        for busy in range(1, batcher._WORKERS + 1):
-            pool.submit(client.find, "Wait.")
-            until(lambda: len(self.calls) == busy)  # noqa: B023
 
 
 def test_requests_that_wait_together_share_a_batch_and_each_gets_its_own_answer():
@@ -159,7 +136,7 @@ def test_requests_that_wait_together_share_a_batch_and_each_gets_its_own_answer(
 
 
 def test_a_refused_text_fails_only_its_own_request():
-    def pipe(texts):
+    def pipe(texts, _):
         return list(detector.pipe(texts))
 
     detector = package.load(EXPORTED)
@@ -172,15 +149,15 @@ def test_a_refused_text_fails_only_its_own_request():
 def test_a_short_request_does_not_wait_for_long_ones():
     shared, released = batcher.Batcher(100_000), Event()
 
-    def pipe(texts):
+    def pipe(texts, _):
         assert len(texts[0]) < 10 or released.wait(PATIENCE)
         return [package.Document("", [], text=text) for text in texts]
 
     long = [shared.submit("", pipe, ["a" * 60_000]) for _ in range(3)]
     assert shared.submit("", pipe, ["short"]).result(PATIENCE)[0].text == "short"
     released.set()
+    assert all(job.result(PATIENCE) for job in long)
     shared.close()
-    assert all(job.done() for job in long)
 
 
 def test_an_overloaded_server_says_so_and_recovers(monkeypatch):
@@ -203,7 +180,7 @@ def test_an_overloaded_server_says_so_and_recovers(monkeypatch):
 def test_a_token_is_wanted_in_a_header_or_in_the_address():
     body, basic = {"texts": ["Ada"]}, base64.b64encode(b"anyone:s3 cret").decode()
     with in_this_process(served=TINY, token="s3 cret") as client:
-        for path in ("/", "/docs", "/v1/model", "/token/s3%20cre/", "/token/s3%20crets/"):
+        for path in ("/page", "/v1/model", "/token/s3%20cre/", "/token/s3%20crets/"):
             assert "token is missing or wrong" in client(path).refusal(401)
         for wrong in ("Bearer s3", "Bearer ", "Basic !", "s3 cret", "Bearer é"):
             assert client("/v1/mentions", body, Authorization=wrong).status == 401
@@ -233,17 +210,46 @@ def test_the_docs_describe_the_reply_and_load_nothing_from_elsewhere(client):
     for address in linked(client("/docs")):
         assert client(address).status == 200
     schemas = client("/openapi.json").json["components"]["schemas"]
-    (record,) = client.find("I ran.", singletons=True, chains=True, narrator="Bo").json["documents"]
+    reply = client.find("I sold my horse.", singletons=True, chains=True, narrator="Bo")
+    (record,) = reply.json["documents"]
     assert record.keys() == schemas["DocumentRecord"]["properties"].keys()
-    assert record["mentions"][0].keys() == schemas["MentionRecord"]["properties"].keys()
+    of_mentions = schemas["MentionRecord"]["properties"].keys() - {"entity_name"}
+    assert record["mentions"][0].keys() == of_mentions
+    assert 0.5 < record["mentions"][1]["link_score"] <= 1
+    for name, schema in schemas.items():
+        assert [key for key, f in schema["properties"].items() if not f.get("description")] == [], (
+            name
+        )
 
 
-def test_the_page_loads_nothing_from_elsewhere_and_keeps_a_text_as_text(client):
-    page = client("/")
-    assert set(linked(page)) == {"data:,", "docs"}
-    assert page.headers["Content-Security-Policy"].startswith("default-src 'none'")
-    frame = client("/page", {"text": 'Ada wrote "></iframe><script>x</script>.'}).json["frame"]
-    assert frame.count("<") == 2 and "Ada wrote" in html.unescape(frame)
+def test_every_example_in_the_docs_runs(client):
+    described = client("/openapi.json").json
+    posts = {path: ways["post"] for path, ways in described["paths"].items() if "post" in ways}
+    for path, post in posts.items():
+        name = post["requestBody"]["content"]["application/json"]["schema"]["$ref"].split("/")[-1]
+        (example,) = described["components"]["schemas"][name]["examples"]
+        reply = client(path, example)
+        assert reply.status in (200, 204), (path, reply.body)
+        assert b"person" in reply.body or not path.endswith(("mentions", "predict"))
+    assert len(posts) == 7
+
+
+def test_someone_with_only_the_docs_can_give_the_token_and_make_a_call(tab):
+    def click(selector, containing=""):
+        until(lambda: any(containing in text for text in tab.texts(selector)), 60)
+        tab.value(f"all('{selector}').find(e => e.textContent.includes('{containing}')).click()")
+
+    with in_this_process(token="secret") as client:
+        tab.open(f"http://127.0.0.1:{client.port}/docs")
+        click("button.authorize")
+        until(lambda: tab.texts(".modal-ux input"), 60)
+        tab.type(".modal-ux input", "secret")
+        click(".modal-ux button.authorize")
+        click(".modal-ux button", "Close")
+        click(".opblock-summary-control", "/v1/mentions")
+        click("button.execute")
+        answer = until(lambda: "".join(tab.texts(".live-responses-table .highlight-code")), 60)
+        assert '"text": "her bicycle"' in answer
 
 
 def test_chains_come_with_quotations_and_each_requests_own_narrator(client):
@@ -253,31 +259,6 @@ def test_chains_come_with_quotations_and_each_requests_own_narrator(client):
         (record,) = client("/v1/mentions", request).json["documents"]
         assert [q["speaker"] for q in record["quotations"]] == [record["narrator"]] == [0]
         assert record.get("narrator_name") == name
-
-
-def test_the_page_shows_a_pasted_texts_chains_or_the_cause_of_a_refusal(tmp_path):
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not on the PATH")
-    with (
-        in_this_process(token="secret", max_characters=200) as client,
-        closing(Browser(program, tmp_path)) as browser,
-    ):
-        tab = Tab(browser)
-        tab._load("Page.navigate", url=f"http://127.0.0.1:{client.port}/token/secret/")
-        tab.type("textarea", text := f"{STORY} She typed <b>this</b>.")
-        tab.click("[name=chains]")
-        tab.value("document.addEventListener('load', () => { window.isDrawn = true; }, true)")
-        tab.click("button")
-        until(lambda: tab.value("window.isDrawn"))
-        tab.enter_frame()
-        assert until(lambda: tab.texts("mark"))[0] == "Ada"
-        assert text in tab.text("main") and "Ada" in tab.texts("#entities .row")[0]
-        assert tab.take_errors() == []
-        tab.context = {}
-        tab.type("textarea", "a" * 201)
-        tab.click("button")
-        until(lambda: "has 201 characters" in tab.text("#status"))
-        assert not tab.texts("iframe")
 
 
 def test_what_cannot_be_served_is_refused_at_the_start(tfmd, client, monkeypatch):
@@ -305,12 +286,6 @@ def test_what_cannot_be_served_is_refused_at_the_start(tfmd, client, monkeypatch
                 patch.delitem(sys.modules, "tfmd.integrations.server.running")
                 patch.delattr("tfmd.integrations.server.running")
             assert f"pip install '.[{extra}]'" in tfmd("serve", "--port", 0, "--learn", "new").error
-
-
-def is_listening(port):
-    with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
-        return True
-    return False
 
 
 def test_the_command_answers_a_request_that_is_under_way_before_it_stops():

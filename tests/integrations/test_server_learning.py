@@ -83,6 +83,40 @@ def test_label_studios_corrections_are_kept_changed_and_withdrawn():
     assert sorted(document.extra["serial"] for document in read_documents(STORED)) == [4, 5, 6]
 
 
+def test_the_ground_truth_wins_and_a_deleted_task_leaves_the_folder():
+    def send(number, label, ground_truth=False):
+        event = annotated(1, "Ada ran.", ("Ada", label), id=number, ground_truth=ground_truth)
+        assert client("/labelstudio/webhook", event).status == 200
+        return [d.labels for d in latest_versions(STORED)[0] if d.text == "Ada ran."]
+
+    with learning() as client:
+        correct(client, 2, 3)
+        assert send(11, "PER") == [{"PER"}] and send(12, "Object") == [{"Object"}]
+        assert send(11, "PER", ground_truth=True) == send(13, "Ort") == [{"PER"}]
+        assert send(12, "Object", ground_truth=True) == [{"Object"}]
+        assert send(12, "Object") == [{"Object"}]  # the first lost its mark to it
+    with learning() as client:
+        for project, tasks in ((8, [3]), (7, [1, 2, 99])):
+            gone = {"project": {"id": project}, "tasks": [{"id": task} for task in tasks]}
+            assert client("/labelstudio/webhook", gone | {"action": "TASKS_DELETED"}).status == 200
+        assert client.learning["texts"] == 1
+    assert [document.text for document in read_documents(STORED)] == ["Ada sold 3 mills."]
+
+
+def test_a_correction_that_was_stored_without_its_task_gets_it_when_it_is_sent_again():
+    with learning() as client:
+        correct(client, 1)
+    (path,) = STORED.iterdir()
+    record = json.loads(path.read_text())
+    path.write_text(
+        json.dumps({k: v for k, v in record.items() if k not in ("task", "ground_truth")})
+    )
+    with learning() as client:
+        assert client.learning["texts"] == 1
+        correct(client, 1)
+    assert json.loads(path.read_text()) == record
+
+
 def test_a_correction_that_cannot_be_written_is_not_acknowledged():
     with learning() as client:
         STORED.touch()
@@ -163,7 +197,7 @@ def test_the_score_is_of_what_an_annotator_would_be_shown():
     people = found.with_mentions(
         package.Mention(*m.span, label="PER") for m in found.mentions if m.label == "person"
     )
-    for renames, wanted in ({"person": "PER"}, 1), ({"*": "PER"}, 0.8), ({}, 0):
+    for renames, wanted in ({"person": "PER"}, 1), ({"*": "PER"}, 0.8), ({"person": "X"}, 0):
         model = ServedModel(ModelSettings(renames=renames))
         assert learning_round.suggestions_f1(model, [people], {"PER"}) == wanted
 

@@ -43,6 +43,18 @@ def test_label_studio_gets_suggestions_under_its_own_names(client):
     assert empty["result"] == []
 
 
+def test_a_large_project_is_asked_to_send_its_tasks_one_by_one(client, caplog):
+    """Label Studio does so when several tasks get one result, and stores nothing for `[]`."""
+    many, empty = [{"article": STORY}] * 3000, {"results": [[]]}
+    assert predict(client, *many).json == empty
+    assert predict(client, *[{"article": STORY, "other": "a" * 10**6}] * 4).json == empty
+    (alone,) = predict(client, many[0]).json["results"]
+    assert len(alone["result"]) == 5
+    with caplog.at_level(logging.WARNING, "tfmd"):
+        assert predict(client, {"article": "a" * 100_001}).status == 413
+    assert "project 7 got nothing" in caplog.text and "--max-characters" in caplog.messages[-1]
+
+
 def test_with_chains_label_studio_gets_relations_between_the_mentions_that_it_has():
     relations = '<Relations><Relation value="part"/><Relation value="Coref"/></Relations></View>'
     with in_this_process(served={"options": {"chains": True}, "renames": {"person": "PER"}}) as c:
@@ -86,6 +98,13 @@ def test_each_text_of_a_task_gets_its_own_suggestions(client):
         (["a", "b"], {"*": "m"}, ["a", "m"], {"a": "a", "b": "m"}),
         (["a", "b"], {"a": "x"}, None, {"a": "x", "b": "b"}),
         (["a", "b"], {"a": "x", "*": "m"}, None, {"a": "x", "b": "m"}),
+        (
+            ["person", "place", "time"],
+            {},
+            ["PER", "LOC", "MISC"],
+            {"person": "PER", "place": "LOC"},
+        ),
+        (["person"], {}, ["PER", "Person"], {"person": "Person"}),
         ([], {}, ["Markable"], {None: "Markable"}),
         ([], {}, ["a", "b"], {}),
     ],

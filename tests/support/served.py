@@ -2,19 +2,20 @@
 
 import json
 import re
+import socket
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection
-from threading import Thread
+from threading import Event, Thread
 from typing import Any
 
 import cassis
 
 from tfmd.formats.tools.cas import DKPRO, SENTENCE, TOKEN
-from tfmd.integrations.server import running
+from tfmd.integrations.server import batcher, running
 from tfmd.integrations.server.service import Service
 from tfmd.integrations.server.settings import ServerSettings
 
@@ -50,6 +51,8 @@ class Client:
     port: int
     service: Any = None
     process: Any = None
+    server: Any = None
+    thread: Any = None
 
     def __call__(self, path, body=None, **headers):
         data = json.dumps(body).encode() if isinstance(body, dict | list) else body
@@ -75,7 +78,7 @@ def in_this_process(**chosen):
         server = running.make_server(service, settings)
         (thread := Thread(target=server.run, args=[[listener]])).start()
         try:
-            yield Client(listener.getsockname()[1], service)
+            yield Client(listener.getsockname()[1], service, server=server, thread=thread)
         finally:
             server.should_exit = True
             thread.join()
@@ -93,6 +96,32 @@ def as_a_command(*arguments, port=0):
             yield Client(int(found[1]), process=process)
         finally:
             process.kill()
+
+
+class HeldModel:
+    """Stands before the real one, and keeps each worker until it is released."""
+
+    def __init__(self, model):
+        self.calls, self.released, self._find = [], Event(), model.find
+        model.find = self
+
+    def __call__(self, options, texts, *others, **named):
+        self.calls.append(list(texts))
+        assert self.released.wait(PATIENCE)
+        return self._find(options, texts, *others, **named)
+
+    def occupy_workers(self, client, pool):
+        replies = []
+        for busy in range(1, batcher._WORKERS + 1):
+            replies.append(pool.submit(client.find, "Wait."))
+            until(lambda: len(self.calls) == busy)  # noqa: B023
+        return replies
+
+
+def is_listening(port):
+    with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
+        return True
+    return False
 
 
 def until(condition, patience=PATIENCE, pause=0.01):

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -18,23 +19,28 @@ class Correct(Stage):
 
     def __init__(self, corrections: Corrections, min_counted_score: float = 0.0) -> None:
         """Mentions below `min_counted_score` stay out of the chains, as the linker left them."""
-        self._corrector, self._said = Corrector(corrections), set[str]()
+        self.corrector, self._said = Corrector(corrections), set[str]()
         self._min_counted_score = min_counted_score
 
+    def counting_from(self, score: float) -> "Correct":
+        other = copy(self)
+        other._min_counted_score = score
+        return other
+
     def pipe(self, documents: Iterable[Document]) -> Iterator[Document]:
-        yield from map(self._corrected, documents)
-        for notice in self._corrector.notices():
+        yield from map(self.corrected, documents)
+        for notice in self.corrector.notices():
             if notice not in self._said:
                 self._said.add(notice)
                 log.warning("%s", notice)
 
-    def _corrected(self, document: Document) -> Document:
+    def corrected(self, document: Document) -> Document:
         sure = {m.span for m in document.mentions if (m.score or 1) >= self._min_counted_score}
         unsure = [mention for mention in document.mentions if mention.span not in sure]
         if not unsure:
-            return self._corrector.apply(document)
+            return self.corrector.apply(document)
         counted = [mention for mention in document.mentions if mention.span in sure]
-        corrected = self._corrector.apply(
+        corrected = self.corrector.apply(
             replace(document, mentions=counted, clusters=document.clusters_among(sure))
         )
         clusters = sorted([*corrected.clusters, *([span] for span in {m.span for m in unsure})])

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import groupby
-from typing import Any
+from typing import Any, Self
 
 from tfmd.detection.stages.token_vectors import Encoded, TokenVectors, from_detector
 from tfmd.document import Document, Mention
@@ -23,6 +23,12 @@ class LaterStage(Stage):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.model, self._min_counted_score)
+
+    def counting_from(self, score: float) -> Self:
+        """A stage with another `min_counted_score`, and the same weights in memory."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _min_counted_score=score)
+        return other
 
     def projection_for(self, detector: StoredModel) -> Projection | None:
         wanted = self.description.tokens_from

@@ -2,14 +2,15 @@
 
 import time
 from collections.abc import Callable, Hashable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from threading import Condition, Thread
 
 from tfmd.document import Document
 from tfmd.errors import LimitError
-from tfmd.integrations.server.refusals import overloaded
+from tfmd.integrations.server.refusals import Refusal, overloaded
 from tfmd.pipeline.detector import Input
 
 MAX_TEXTS = 50_000
@@ -18,8 +19,11 @@ WAITING_REQUESTS = 4
 _WORKERS = 2  # one splits text and picks mentions while the other's batches use the cores
 _SHARED_CHARACTERS = 50_000  # a larger request fills its own batches
 _QUIET_SECONDS, _LONGEST_WAIT = 0.003, 0.02
+_SECONDS_TO_END = 1  # for each worker; the linker cannot be stopped within a book
 
-Pipe = Callable[[Sequence[Input]], list[Document]]
+Check = Callable[[], None]
+"""Raises an exception once nobody waits for the work."""
+Pipe = Callable[[Sequence[Input], Check], list[Document]]
 
 
 @dataclass(eq=False)
@@ -29,10 +33,15 @@ class _Job:
     texts: Sequence[Input]
     characters: int
     outcome: Future[list[Document]] = field(default_factory=Future)
+    """It never counts as running, so that it can be cancelled at any time."""
 
     @property
     def is_large(self) -> bool:
         return self.characters > _SHARED_CHARACTERS
+
+
+class _Unwanted(Exception):
+    pass
 
 
 class Batcher:
@@ -40,8 +49,8 @@ class Batcher:
         self._max_characters = max_characters
         self._changed = Condition()
         self._waiting: list[_Job] = []
-        self._characters = 0
-        self._runs_large = self._is_gathering = self._is_closed = False
+        self._running: list[_Job] = []
+        self._is_gathering = self._is_closed = False
         self._workers = [Thread(target=self._work, daemon=True) for _ in range(_WORKERS)]
         for worker in self._workers:
             worker.start()
@@ -50,20 +59,27 @@ class Batcher:
         """Texts of one `kind` may go through any one of their pipes."""
         job = _Job(kind, pipe, texts, self._size(texts))
         with self._changed:
-            if self._characters + job.characters > WAITING_REQUESTS * self._max_characters:
-                raise overloaded(f"{self._characters:,} characters are waiting")
-            self._characters += job.characters
+            if self._is_closed:
+                raise _stopping()
+            self._waiting = [other for other in self._waiting if not other.outcome.done()]
+            held = sum(other.characters for other in self._waiting + self._running)
+            if held + job.characters > WAITING_REQUESTS * self._max_characters:
+                raise overloaded(f"{held:,} characters are waiting")
             self._waiting.append(job)
             self._changed.notify_all()
         return job.outcome
 
-    def close(self) -> None:
-        """Finish what was submitted."""
+    def give_up(self) -> None:
+        """Refuse what is not yet done, and all that is to come."""
         with self._changed:
-            self._is_closed = True
+            unfinished, self._waiting, self._is_closed = self._waiting + self._running, [], True
             self._changed.notify_all()
+        _deliver({job: _stopping() for job in unfinished})
+
+    def close(self) -> None:
+        self.give_up()
         for worker in self._workers:
-            worker.join()
+            worker.join(_SECONDS_TO_END)
 
     def _size(self, texts: Sequence[Input]) -> int:
         if len(texts) > MAX_TEXTS:
@@ -80,23 +96,20 @@ class Batcher:
 
     def _work(self) -> None:
         while jobs := self._take():
-            outcomes = _outcomes([j for j in jobs if j.outcome.set_running_or_notify_cancel()])
+            outcomes = _outcomes(jobs)
             with self._changed:  # first, so that a client with its answer finds room
-                self._characters -= sum(job.characters for job in jobs)
-                self._runs_large &= not jobs[0].is_large
+                self._running = [job for job in self._running if job not in jobs]
                 self._changed.notify_all()
             _deliver(outcomes)
             del jobs, outcomes  # or a novel would stay in memory until the next request
 
     def _take(self) -> list[_Job]:
         with self._changed:
-            self._changed.wait_for(lambda: self._next() or self._is_closed and not self._waiting)
+            self._changed.wait_for(lambda: self._next() or self._is_closed)
             if not (first := self._next()):
                 return []
             jobs, size = [first], first.characters
-            if first.is_large:
-                self._runs_large = True
-            else:
+            if not first.is_large:
                 self._gather()
                 for job in self._waiting:
                     fits = size + job.characters <= _SHARED_CHARACTERS
@@ -104,12 +117,14 @@ class Batcher:
                         jobs.append(job)
                         size += job.characters
             self._waiting = [job for job in self._waiting if job not in jobs]
+            self._running += jobs
             self._changed.notify_all()
             return jobs
 
     def _next(self) -> _Job | None:
         """Large requests go one at a time, so that a worker is left for the small ones."""
-        ready = (job for job in self._waiting if not (job.is_large and self._runs_large))
+        runs_large = any(job.is_large for job in self._running)
+        ready = (job for job in self._waiting if not (job.is_large and runs_large))
         return None if self._is_gathering else next(ready, None)
 
     def _gather(self) -> None:
@@ -125,23 +140,33 @@ _Outcomes = dict[_Job, list[Document] | Exception]
 
 def _outcomes(jobs: list[_Job]) -> _Outcomes:
     """After a failure each job runs alone, so that only its own text can fail it."""
-    if not jobs:
+    if not (jobs := [job for job in jobs if not job.outcome.done()]):
         return {}
+
+    def check() -> None:
+        if all(job.outcome.done() for job in jobs):
+            raise _Unwanted
+
     try:
-        found = iter(jobs[0].pipe([text for job in jobs for text in job.texts]))
+        found = iter(jobs[0].pipe([text for job in jobs for text in job.texts], check))
     except Exception as error:
         if len(jobs) == 1:
             return {jobs[0]: error}
-        return {job: _outcomes([job])[job] for job in jobs}
+        return {job: found for alone in jobs for job, found in _outcomes([alone]).items()}
     return {job: _renamed(list(islice(found, len(job.texts)))) for job in jobs}
 
 
 def _deliver(outcomes: _Outcomes) -> None:
     for job, outcome in outcomes.items():
-        if isinstance(outcome, Exception):
-            job.outcome.set_exception(outcome)
-        else:
-            job.outcome.set_result(outcome)
+        with suppress(InvalidStateError):  # its client has gone, or was refused
+            if isinstance(outcome, Exception):
+                job.outcome.set_exception(outcome)
+            else:
+                job.outcome.set_result(outcome)
+
+
+def _stopping() -> Refusal:
+    return Refusal(503, "the server is stopping; send the request again when it is back")
 
 
 def _renamed(documents: list[Document]) -> list[Document]:

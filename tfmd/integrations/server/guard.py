@@ -3,12 +3,15 @@
 import asyncio
 import base64
 import ipaddress
+import re
 import secrets
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from urllib.parse import quote, urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tfmd.integrations.server.refusals import Refusal, overloaded, response_to
@@ -16,8 +19,10 @@ from tfmd.integrations.server.refusals import Refusal, overloaded, response_to
 MAX_REQUESTS = 256
 HEALTH = "/health"
 _BODIES_AT_ONCE = 4  # of the largest size
-_SECONDS_TO_SEND, _SECONDS_TO_DISCARD = 60, 5
+_SECONDS_TO_DISCARD = 5
 _TOKEN_PREFIX = "/token/"
+# These are the same for everyone, and are where a browser's user gives the token.
+_OPEN_PAGES = re.compile(r"/|/docs|/openapi\.json|/static-offline-docs/[\w.-]+")
 _OWN_NAMES = ("localhost", "host.docker.internal")
 
 
@@ -45,8 +50,16 @@ class _Body:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, token: str | None, max_bytes: int) -> None:
+    def __init__(
+        self,
+        app: ASGIApp,
+        token: str | None,
+        max_bytes: int,
+        if_too_large: Mapping[str, Callable[[], Response]],
+    ) -> None:
+        """`if_too_large` has the paths whose clients can do better with another answer than 413."""
         self._app, self._token, self._max_bytes = app, token, max_bytes
+        self._if_too_large = if_too_large
         self._requests = self._held_bytes = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -59,7 +72,7 @@ class Guard:
             self._admit(scope, Headers(scope=scope))
             await self._read(body)
         except Refusal as refusal:
-            await _refuse(refusal, body, send)
+            await _refuse(self._answer(refusal, scope), body, send)
         except ClientDisconnect:
             pass
         else:
@@ -69,6 +82,16 @@ class Guard:
         finally:
             self._requests -= 1
             self._held_bytes -= body.size
+
+    def _answer(self, refusal: Refusal, scope: Scope) -> Response:
+        path = scope["path"].removeprefix(scope.get("root_path", ""))
+        if refusal.status == 413 and path in self._if_too_large:
+            return self._if_too_large[path]()
+        wants_page = "text/html" in Headers(scope=scope).get("accept", "")
+        is_browser = wants_page and "Mozilla" in Headers(scope=scope).get("user-agent", "")
+        if refusal.status == 401 and is_browser and scope["method"] == "GET":
+            return RedirectResponse("./" + "../" * (path.count("/") - 1), 303)
+        return response_to(refusal)
 
     def _admit(self, scope: Scope, headers: Headers) -> None:
         host = headers.get("host", "localhost")
@@ -90,6 +113,8 @@ class Guard:
         if _same(f"{scope['path']}/"[: len(prefix) + 1], f"{prefix}/"):
             root = _TOKEN_PREFIX + quote(token, safe="")
             scope["path"], scope["root_path"] = root + scope["path"][len(prefix) :], root
+        elif scope["method"] == "GET" and _OPEN_PAGES.fullmatch(scope["path"]):
+            return
         elif not _same(_credential(headers), token):
             raise Refusal(
                 401,
@@ -108,16 +133,11 @@ class Guard:
             raise overloaded(f"it holds {self._held_bytes:,} bytes of requests")
 
     async def _read(self, body: _Body) -> None:
-        try:
-            async with asyncio.timeout(_SECONDS_TO_SEND):
-                while not body.has_ended:
-                    chunk = await body.next_chunk()
-                    self._require_room(body.size, len(chunk))
-                    self._held_bytes += len(chunk)
-                    body.keep(chunk)
-        except TimeoutError:
-            message = f"the request did not arrive within {_SECONDS_TO_SEND} seconds; send it again"
-            raise Refusal(408, message) from None
+        while not body.has_ended:
+            chunk = await body.next_chunk()
+            self._require_room(body.size, len(chunk))
+            self._held_bytes += len(chunk)
+            body.keep(chunk)
 
 
 def is_loopback(address: str) -> bool:
@@ -154,9 +174,8 @@ def _same(given: str, wanted: str) -> bool:
     return secrets.compare_digest(given.encode(errors="replace"), wanted.encode())
 
 
-async def _refuse(refusal: Refusal, body: _Body, send: Send) -> None:
+async def _refuse(response: Response, body: _Body, send: Send) -> None:
     """The answer goes first. A client that is cut off while it sends would never read it."""
-    response = response_to(refusal)
     start = {"status": response.status_code, "headers": response.raw_headers}
     await send({"type": "http.response.start", **start})
     await send({"type": "http.response.body", "body": response.body, "more_body": True})

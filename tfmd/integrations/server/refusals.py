@@ -26,7 +26,7 @@ def overloaded(cause: str) -> Refusal:
 def response_to(error: TfmdError) -> JSONResponse:
     """What is not known to be something else is the request's mistake."""
     status = getattr(error, "status", 413 if isinstance(error, LimitError) else 422)
-    headers = {401: {"WWW-Authenticate": 'Basic realm="tfmd"'}, 503: {"Retry-After": "1"}}
+    headers = {401: {"WWW-Authenticate": 'Bearer realm="tfmd"'}, 503: {"Retry-After": "1"}}
     message = str(error)
     if len(message) > _LONGEST_MESSAGE:
         message = f"{message[: _LONGEST_MESSAGE // 2]} ... {message[-_LONGEST_MESSAGE // 2 :]}"

@@ -1,5 +1,6 @@
-"""Listens, and stops when told to, once the requests that are under way are answered."""
+"""Listens, and stops in good time when it is told to."""
 
+import asyncio
 import logging
 import signal
 import socket
@@ -10,6 +11,7 @@ import uvicorn
 
 from tfmd.errors import TfmdError, first_line
 from tfmd.integrations.server.app import make_app
+from tfmd.integrations.server.connection import Connection
 from tfmd.integrations.server.guard import is_loopback
 from tfmd.integrations.server.service import Service
 from tfmd.integrations.server.settings import ServerSettings
@@ -18,6 +20,25 @@ log = logging.getLogger(__name__)
 
 _IDLE_SECONDS = 75  # longer than clients keep a connection, so that they are the ones to close it
 _BACKLOG = 2048
+# After a signal. With the batcher's last moments, they stay under the manual's 30 seconds.
+SECONDS_TO_FINISH, SECONDS_TO_CLOSE = 20.0, 25.0
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, service: Service) -> None:
+        super().__init__(config)
+        self._service = service
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        loop = asyncio.get_running_loop()
+        loop.call_later(SECONDS_TO_FINISH, self._service.give_up)
+        loop.call_later(SECONDS_TO_CLOSE, self._cut_connections)
+        await super().shutdown(sockets)
+
+    def _cut_connections(self) -> None:
+        self.force_exit = True
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
 
 
 def serve(settings: ServerSettings) -> None:
@@ -33,7 +54,7 @@ def serve(settings: ServerSettings) -> None:
 def make_server(service: Service, settings: ServerSettings) -> uvicorn.Server:
     config = uvicorn.Config(
         make_app(service, settings),
-        http="h11",  # httptools drops the body of a request that offers HTTP/2, as INCEpTION's do
+        http=Connection,
         ws="none",
         lifespan="off",
         log_config=None,
@@ -42,7 +63,7 @@ def make_server(service: Service, settings: ServerSettings) -> uvicorn.Server:
         timeout_keep_alive=_IDLE_SECONDS,
         backlog=_BACKLOG,
     )
-    return uvicorn.Server(config)
+    return _Server(config, service)
 
 
 def listen(settings: ServerSettings) -> socket.socket:

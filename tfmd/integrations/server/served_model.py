@@ -1,7 +1,7 @@
 """One open model, from which each set of options gets its pipeline."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from threading import Lock, Semaphore
 from typing import Any
@@ -9,17 +9,19 @@ from typing import Any
 from tfmd.detection.decoding import Selection
 from tfmd.detection.predict import MentionFinder
 from tfmd.detection.stages.keep_types import KeepTypes
+from tfmd.detection.stages.later_stage import LaterStage
 from tfmd.document import Document
 from tfmd.errors import TfmdError
-from tfmd.integrations.server.batcher import characters_of
+from tfmd.integrations.server.batcher import Check, characters_of
 from tfmd.integrations.server.settings import ModelSettings, Options
 from tfmd.integrations.server.type_names import TypeNames
 from tfmd.io.storage import value_digest
 from tfmd.linker.predict import Linker
-from tfmd.pipeline.correcting import as_corrections
+from tfmd.pipeline.correcting import Correct, as_corrections
 from tfmd.pipeline.detector import Detector, Input
 from tfmd.pipeline.loading import load
 from tfmd.runtime.scoring import Runner
+from tfmd.settings.tasks import MENTIONS
 from tfmd.singletons.predict import DropSingletons
 
 _KEPT_PIPELINES = 32
@@ -34,9 +36,9 @@ class ServedModel:
         self._lock, self._loaded = Lock(), lru_cache(_KEPT_PIPELINES)(self._load)
         self._corrections = as_corrections(settings.corrections)
         self._with_weights: dict[type, Any] = {}
+        self.stored = self._loaded(self.options.model_copy(update=_FREE_TO_CHANGE))[0].model
         detector = self._pipeline(self.options)
         detector("Ada ran.")  # what is wrong with the model is then no request's fault
-        self.stored = detector.stages[0].model
         self.language = detector.language
         self.labels: list[str] = detector.description.labels
         keeping = [stage for stage in detector.stages if isinstance(stage, KeepTypes)]
@@ -48,21 +50,47 @@ class ServedModel:
         self.version = f"{self.stored.name}-{value_digest(decisive)[:6]}"
         """It changes with the suggestions, so that Label Studio asks for them again."""
 
-    def find(self, options: Options, texts: Sequence[Input]) -> list[Document]:
-        return list(self._pipeline(options, sum(map(characters_of, texts))).pipe(texts))
+    def find(
+        self,
+        options: Options,
+        texts: Sequence[Input],
+        check: Check = lambda: None,
+        unsure_down_to: float | None = None,
+    ) -> list[Document]:
+        """`check` is called before each batch. `unsure_down_to` is that of `load`."""
+        pipeline = self._pipeline(options, sum(map(characters_of, texts)), check, unsure_down_to)
+        return list(pipeline.pipe(texts, lambda _: check()))
 
-    def _pipeline(self, options: Options, characters: int = 0) -> Detector:
-        with self._lock:
-            first, *later = self._loaded(options.model_copy(update=_FREE_TO_CHANGE))
+    def threshold(self, options: Options) -> float:
+        """It is 0 where a ratio or a resolver selects."""
+        return self._selection(options).threshold if self.stored.task == MENTIONS else 0.0
+
+    def _selection(self, options: Options) -> Selection:
         chosen = options.mode, options.ratio, options.threshold
-        if chosen != (None, None, None) and not isinstance(first, MentionFinder):
+        if chosen != (None, None, None) and self.stored.task != MENTIONS:
             raise TfmdError(
                 "the model is a resolver, which selects its mentions as it was trained to; leave "
                 "out the mode, ratio and threshold"
             )
-        selection = Selection.choose(first.model.description.settings, *chosen)
+        return Selection.choose(self.stored.description.settings, *chosen)
+
+    def _pipeline(
+        self,
+        options: Options,
+        characters: int = 0,
+        check: Check = lambda: None,
+        unsure_down_to: float | None = None,
+    ) -> Detector:
+        with self._lock:
+            first, *later = self._loaded(options.model_copy(update=_FREE_TO_CHANGE))
+        selection = wider = self._selection(options)
         if isinstance(first, MentionFinder):
-            first = MentionFinder(first.model, selection, _fitted_runner(first, characters))
+            if unsure_down_to is not None:
+                wider = replace(selection, threshold=min(unsure_down_to, selection.threshold))
+                later = [_counting_from(selection.threshold, stage) for stage in later]
+            runner = _fitted_runner(first, characters)
+            runner = replace(runner, score=replace(runner.score, check=check))
+            first = MentionFinder(first.model, wider, runner)
         return Detector([first, *later], selection, options.lines)
 
     def _load(self, options: Options) -> list[Any]:
@@ -84,7 +112,7 @@ class ServedModel:
         )
         first, *later = detector.stages
         if isinstance(first, MentionFinder):
-            score = _TakingTurns(first.runner.score, first.runner.pace.batches_at_once)
+            score = _TakingTurns(first.runner.score, Semaphore(first.runner.pace.batches_at_once))
             first = MentionFinder(first.model, first.selection, replace(first.runner, score=score))
         kept = self._with_weights.setdefault
         stages = [s if isinstance(s, _OF_OPTIONS) else kept(type(s), s) for s in (first, *later)]
@@ -99,16 +127,24 @@ def _fitted_runner(finder: MentionFinder, characters: int) -> Runner:
     return replace(runner, pace=replace(runner.pace, batch_words=words))
 
 
+def _counting_from(score: float, stage: Any) -> Any:
+    return stage.counting_from(score) if isinstance(stage, LaterStage | Correct) else stage
+
+
+@dataclass(frozen=True)
 class _TakingTurns:
     """Several pipes at once then use no more threads and interpreters than one does."""
 
-    def __init__(self, score: Any, at_once: int) -> None:
-        self._score, self._turn = score, Semaphore(at_once)
+    score: Any
+    turn: Semaphore
+    check: Check = lambda: None
 
     def __call__(self, inputs: Any) -> Any:
-        with self._turn:
-            return self._score(inputs)
+        with self.turn:
+            self.check()
+            return self.score(inputs)
 
     def outputs(self, inputs: Any) -> Any:
-        with self._turn:
-            return self._score.outputs(inputs)
+        with self.turn:
+            self.check()
+            return self.score.outputs(inputs)

@@ -1,13 +1,17 @@
 """What all routes share: the model of the moment, the batcher and the learner."""
 
+import asyncio
 import logging
 from collections.abc import Sequence
-from concurrent.futures import Future
 from functools import lru_cache, partial
+from typing import Any
+
+from starlette.requests import Request
 
 from tfmd.document import Document
 from tfmd.integrations.server.batcher import Batcher
 from tfmd.integrations.server.learning.learner import Learner
+from tfmd.integrations.server.refusals import Refusal
 from tfmd.integrations.server.served_model import ServedModel
 from tfmd.integrations.server.settings import Options, ServerSettings
 from tfmd.integrations.server.type_names import Labels
@@ -22,6 +26,7 @@ class Service:
     def __init__(self, settings: ServerSettings) -> None:
         self.learner = settings.learning and Learner(settings.served, settings.learning)
         self._source = self.learner or ServedModel(settings.served)
+        self.max_characters = settings.max_characters
         self._batcher = Batcher(settings.max_characters)
         self._warn_once = lru_cache(_REMEMBERED_NOTICES)(lambda text: log.warning("%s", text))
 
@@ -30,11 +35,29 @@ class Service:
         """A request reads it once, since learning may put another in its place."""
         return self._source.model if isinstance(self._source, Learner) else self._source
 
-    def find(
-        self, model: ServedModel, texts: Sequence[Input], asked: Options | None = None
-    ) -> Future[list[Document]]:
+    async def find(
+        self,
+        client: Request,
+        model: ServedModel,
+        texts: Sequence[Input],
+        asked: Options | None = None,
+        unsure_down_to: float | None = None,
+    ) -> list[Document]:
+        """The work is dropped if the client goes."""
         options = model.options.changed_by(asked) if asked else model.options
-        return self._batcher.submit((model, options), partial(model.find, options), texts)
+        pipe = partial(model.find, options, unsure_down_to=unsure_down_to)
+        kind = model, options, unsure_down_to
+        found = asyncio.wrap_future(self._batcher.submit(kind, pipe, texts))
+        gone = asyncio.ensure_future(client.receive())  # after the body, only that can come
+        either: list[asyncio.Future[Any]] = [found, gone]
+        try:
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            found.cancel()
+            gone.cancel()
+        if found.cancelled():
+            raise Refusal(499, "the client has gone")
+        return found.result()
 
     def notice(self, message: str) -> None:
         """The tools ask again and again, so each thing is said once."""
@@ -48,6 +71,9 @@ class Service:
         self.notice(
             f"{tool} sends corrections, which are not kept; --learn FOLDER learns from them"
         )
+
+    def give_up(self) -> None:
+        self._batcher.give_up()
 
     def close(self) -> None:
         if self.learner:

@@ -10,30 +10,34 @@ from tfmd.errors import TfmdError
 _SELECTION = {"mode", "ratio", "threshold"}
 
 
-class Options(BaseModel):
+class Described(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class Options(Described):
     """Those of `tfmd predict` that name no file."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     mode: Literal["high_f1", "high_recall", "balance"] | None = None
-    ratio: float | None = Field(default=None, strict=True, description="Mentions to keep per word.")
-    threshold: float | None = Field(
-        default=None, strict=True, description="The lowest score to keep."
-    )
-    types: tuple[str, ...] | str | None = Field(default=None, description="Keep only these types.")
-    singletons: bool = Field(default=False, strict=True, description="Add `singleton_probability`.")
-    drop_singletons: float | None = Field(
-        default=None, strict=True, description="Leave out mentions from this probability upward."
-    )
-    chains: bool = Field(
-        default=False, strict=True, description="Link the mentions into `clusters`."
-    )
-    narrator: str | None = Field(
-        default=None, strict=True, description="Who says `I` outside speech, with `chains`."
-    )
-    lines: bool = Field(
-        default=False, strict=True, description="Each line of a text is one sentence."
-    )
+    """`high_f1` keeps the mentions that reach `threshold`. `high_recall` keeps the best `ratio`
+    per word, and `balance` does so with a ratio of 0.2. Without it, the model's own holds."""
+    ratio: float | None = Field(default=None, strict=True)
+    """How many mentions to keep per word, such as 0.4. It implies `high_recall`."""
+    threshold: float | None = Field(default=None, strict=True)
+    """The lowest score to keep, from 0 to 1. It implies `high_f1`."""
+    types: tuple[str, ...] | str | None = None
+    """Keep only these types, such as `["person", "place"]`. `/v1/model` lists them."""
+    singletons: bool = Field(default=False, strict=True)
+    """Give each mention a `singleton_probability`."""
+    drop_singletons: float | None = Field(default=None, strict=True)
+    """Leave out the mentions whose `singleton_probability` is this or higher."""
+    chains: bool = Field(default=False, strict=True)
+    """Link the mentions into `clusters`, and find the `quotations` and their speakers."""
+    narrator: str | None = Field(default=None, strict=True)
+    """The name of whoever says `I` outside speech, with `chains`."""
+    lines: bool = Field(default=False, strict=True)
+    """Take each line of a text as one sentence."""
 
     def changed_by(self, request: "Options") -> Self:
         """A mode, a ratio and a threshold make one choice, so any of them replaces all three."""

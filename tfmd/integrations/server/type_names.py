@@ -9,6 +9,11 @@ from tfmd.errors import TfmdError, suggest
 from tfmd.formats.tools.standoff import NO_LABEL
 
 OTHERS = "*"
+_USUAL_LABELS = {
+    "person": ["per", "pers"],
+    "place": ["loc", "location"],
+    "organization": ["org", "organisation"],
+}
 Labels = dict[str | None, str]
 """For each type that a project has a place for, its label there."""
 
@@ -34,12 +39,13 @@ class TypeNames:
         for name in self.types:
             own = hints.get(name) if name else None
             others = self.renames.get(OTHERS)
+            usual = _USUAL_LABELS.get(name or "", [])
             if name and name in self.renames:
                 wishes = [self.renames[name], own, name]
             elif name is None:
                 wishes = [others, only, NO_LABEL]
             else:
-                wishes = [others, name] if labels is None else [own, name, others]
+                wishes = [others, name] if labels is None else [own, name, others, *usual]
             for wish in filter(None, wishes):
                 if label := wish if labels is None else known.get(wish, known.get(wish.casefold())):
                     found.setdefault(name, label)

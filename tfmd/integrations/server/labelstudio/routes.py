@@ -7,9 +7,9 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from fastapi.responses import Response
-from pydantic import BaseModel, Field
+from starlette.concurrency import run_in_threadpool
 
 from tfmd.document import Document
 from tfmd.errors import TfmdError
@@ -18,7 +18,16 @@ from tfmd.formats.json_values import to_json
 from tfmd.formats.sink import Sink
 from tfmd.formats.tools import labelstudio
 from tfmd.integrations.server.labelstudio.config import TextField, text_fields
-from tfmd.integrations.server.learning.corrections import Changes
+from tfmd.integrations.server.labelstudio.messages import (
+    Annotation,
+    Event,
+    Project,
+    SetupRequest,
+    Task,
+    TasksRequest,
+    TrainingRequest,
+)
+from tfmd.integrations.server.learning.corrections import Changes, Correction
 from tfmd.integrations.server.served_model import ServedModel
 from tfmd.integrations.server.service import Service
 from tfmd.integrations.server.type_names import Labels, relabelled
@@ -26,54 +35,9 @@ from tfmd.integrations.server.type_names import Labels, relabelled
 _Object = dict[str, Any]
 _TOOL = "Label Studio"
 _ANNOTATED = ("ANNOTATION_CREATED", "ANNOTATIONS_CREATED", "ANNOTATION_UPDATED")
-
-
-class Annotation(BaseModel):
-    id: int
-    task: int | None = None
-    result: list[_Object] | None = Field(default=None, fail_fast=True)
-    was_cancelled: bool = False
-
-
-class Task(BaseModel):
-    id: int | None = None
-    data: _Object
-
-
-class AnnotatedTask(Task):
-    annotations: list[Annotation] = Field(default=[], fail_fast=True)
-
-
-class Project(BaseModel):
-    id: int
-    label_config: str = ""
-
-
-class SetupRequest(BaseModel):
-    project: str | int | None = None
-    label_config: str = Field(alias="schema")
-
-
-class TasksRequest(BaseModel):
-    project: str | int | None = None
-    label_config: str
-    tasks: list[Task] = Field(fail_fast=True)
-
-
-class TrainingRequest(BaseModel):
-    project: str | int | None = None
-    label_config: str
-    annotations: list[AnnotatedTask] = Field(fail_fast=True)
-
-
-class Event(BaseModel):
-    action: str
-    project: Project | None = None
-    task: Task | list[Task] = []
-    annotation: Annotation | list[Annotation] = []
-    annotations: list[Annotation] = Field(
-        default=[], fail_fast=True, description="The deleted ones."
-    )
+# Label Studio waits 100 seconds for an answer. The slowest models get through this in half that.
+_CHARACTERS_AT_ONCE, _CHARACTERS_PER_TEXT = 100_000, 10
+PREDICT = "/labelstudio/predict"
 
 
 def routes(service: Service) -> APIRouter:
@@ -93,21 +57,25 @@ def routes(service: Service) -> APIRouter:
         return {"model_version": model.version}
 
     @router.post("/predict")
-    def suggest_for_tasks(request: TasksRequest) -> Response:
-        """Give each task one prediction, under the project's own names."""
-        model, fields, tasks = service.model, text_fields(request.label_config), request.tasks
-        texts = [_text(service, field, task) or "" for field in fields for task in tasks]
-        found = iter(service.find(model, texts).result())
-        results: list[list[_Object]] = [[] for _ in tasks]
-        for field in fields:
-            labels = _labels(service, model, field, request.project)
-            for of_task in results:
-                of_task += _results(relabelled(next(found), labels), field)
-        predictions = [
-            {"result": result, "score": _score(result), "model_version": model.version}
-            for result in results
-        ]
-        return Response(to_json({"results": predictions}), media_type="application/json")
+    async def suggest_for_tasks(request: TasksRequest, client: Request) -> Response:
+        """Give each task one prediction, under the project's own names.
+
+        Many tasks get one empty result, at which Label Studio asks for them one by one.
+        """
+        model, tasks = service.model, request.tasks
+        try:
+            fields = await run_in_threadpool(text_fields, request.label_config)
+            texts = [_text(service, field, task) or "" for field in fields for task in tasks]
+            size = sum(map(len, texts)) + _CHARACTERS_PER_TEXT * len(texts)
+            if tasks[1:] and size > min(_CHARACTERS_AT_ONCE, service.max_characters):
+                return _one_by_one()
+            found = await service.find(client, model, texts)
+        except TfmdError as error:  # Label Studio reports success, whatever the answer is
+            service.notice(f"{_TOOL}'s project {_number(request.project)} got nothing: {error}")
+            raise
+        labels = [_labels(service, model, field, request.project) for field in fields]
+        reply = await run_in_threadpool(_predictions, found, fields, labels, model.version)
+        return Response(reply, media_type="application/json")
 
     @router.post("/webhook")
     def take_event(event: Event) -> dict[str, str]:
@@ -119,7 +87,11 @@ def routes(service: Service) -> APIRouter:
             service.learner.take({}, at_once=True)
         elif event.action == "ANNOTATIONS_DELETED":
             project = _project_of(event)
-            service.learner.take({_source(project.id, gone): [] for gone in event.annotations})
+            sources = (_source(project.id, gone) for gone in event.annotations)
+            service.learner.take(dict.fromkeys(sources, Correction([])))
+        elif event.action == "TASKS_DELETED":
+            project = _project_of(event)
+            service.learner.withdraw({_task_name(project.id, gone.id) for gone in event.tasks})
         elif event.action in _ANNOTATED:
             project = _project_of(event)
             pairs, language = _annotated(event), service.model.language
@@ -140,6 +112,32 @@ def routes(service: Service) -> APIRouter:
         return {"status": "ok"}
 
     return router
+
+
+def too_large(service: Service) -> Response:
+    service.notice(
+        f"{_TOOL} sent more than the server takes at once, and was asked for one task at a time; "
+        "if a single task is that large, start the server with a higher --max-characters"
+    )
+    return _one_by_one()
+
+
+def _one_by_one() -> Response:
+    """To Label Studio, one result for several tasks means that they must be sent singly."""
+    return Response(b'{"results": [[]]}', media_type="application/json")
+
+
+def _predictions(
+    found: list[Document], fields: list[TextField], labels: list[Labels], version: str
+) -> str:
+    """`found` has every task's first field, and then every task's second."""
+    documents = iter(found)
+    results: list[list[_Object]] = [[] for _ in range(len(found) // len(fields))]
+    for field, of_field in zip(fields, labels, strict=True):
+        for of_task in results:
+            of_task += _results(relabelled(next(documents), of_field), field)
+    predictions = [{"result": r, "score": _score(r), "model_version": version} for r in results]
+    return to_json({"results": predictions})
 
 
 def _labels(service: Service, model: ServedModel, field: TextField, project: object) -> Labels:
@@ -205,14 +203,20 @@ def _source(project: object, annotation: Annotation) -> str:
     return f"{_TOOL}, project {project}, annotation {annotation.id}"
 
 
+def _task_name(project: object, number: int | None) -> str:
+    return f"{_TOOL}, project {project}, task {number}"
+
+
 def _changes(
     project: object, config: str, pairs: Iterator[tuple[Task, Annotation]], language: str
 ) -> Changes:
     fields = text_fields(config)
     return {
-        _source(project, made): [
-            d for field in fields for d in _corrected(field, task, made, language)
-        ]
+        _source(project, made): Correction(
+            [d for field in fields for d in _corrected(field, task, made, language)],
+            _task_name(project, task.id),
+            made.ground_truth,
+        )
         for task, made in pairs
     }
 

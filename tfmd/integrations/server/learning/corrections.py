@@ -1,7 +1,7 @@
 """The corrections that the tools have sent: a jsonlines file for each annotation."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,15 +15,28 @@ from tfmd.io.storage import atomic_write, value_digest
 FORMAT_VERSION = 1
 HELD_BACK_EVERY = 5
 _ENDING = ".jsonlines"
+_ORDINARY = {"ground_truth": False}
 
-Changes = dict[str, list[Document]]
-"""By the annotation that they come from, its documents. One without any is withdrawn."""
+
+@dataclass(frozen=True)
+class Correction:
+    documents: list[Document]
+    """Without any, the annotation is withdrawn."""
+    task: str | None = None
+    """What it annotates, if the tool can delete that."""
+    ground_truth: bool = False
+
+
+Changes = dict[str, Correction]
+"""By the annotation that each comes from."""
 
 
 @dataclass(frozen=True)
 class _Known:
     serial: int
     digest: str
+    task: str | None
+    ground_truth: bool
     held_back: dict[str, bool]
     """By the digest of each text."""
 
@@ -38,21 +51,46 @@ class Corrections:
         """Counts the corrections that have arrived."""
         self._sides = {t: s for known in self._known.values() for t, s in known.held_back.items()}
 
-    def put(self, source: str, documents: list[Document]) -> None:
+    def put(self, source: str, correction: Correction) -> None:
         path = self._folder / f"{value_digest(source)[:24]}{_ENDING}"  # no request names a file
+        documents, known = correction.documents, self._known.get(path)
         if not documents:
-            path.unlink(missing_ok=True)
-            self._known.pop(path, None)
-        elif path not in self._known or self._known[path].digest != _digest(documents):
-            self.serial += 1
-            notes = {"format_version": FORMAT_VERSION, "source": source, "serial": self.serial}
-            noted = [
-                replace(d, doc_key=f"{path.stem}-{n}", extra=notes | {"held_back": self._side(d)})
-                for n, d in enumerate(documents)
-            ]
-            with atomic_write(path) as stream:
-                jsonlines.write(noted, Sink(stream))
-            self._known[path] = _known(noted)
+            self._remove(path)
+            return
+        new = _digest(documents), correction.ground_truth
+        is_changed = not known or (known.digest, known.ground_truth) != new
+        if known and not is_changed and known.task == correction.task:
+            return
+        self.serial += is_changed
+        serial = known.serial if known and not is_changed else self.serial
+        notes = {"format_version": FORMAT_VERSION, "source": source, "serial": serial}
+        notes |= {"task": correction.task, "ground_truth": correction.ground_truth}
+        if correction.ground_truth:
+            self._dethrone(correction.task)
+        noted = [
+            replace(d, doc_key=f"{path.stem}-{n}", extra=notes | {"held_back": self._side(d)})
+            for n, d in enumerate(documents)
+        ]
+        self._write(path, noted)
+
+    def withdraw(self, tasks: Container[str]) -> None:
+        for path in [path for path, known in self._known.items() if known.task in tasks]:
+            self._remove(path)
+
+    def _dethrone(self, task: str | None) -> None:
+        """A task has one ground truth, and Label Studio sends no word about the earlier one."""
+        for path in [p for p, k in self._known.items() if k.ground_truth and k.task == task]:
+            documents = _parse(path, path.read_bytes())
+            self._write(path, [replace(d, extra=d.extra | _ORDINARY) for d in documents])
+
+    def _write(self, path: Path, documents: list[Document]) -> None:
+        with atomic_write(path) as stream:
+            jsonlines.write(documents, Sink(stream))
+        self._known[path] = _known(documents)
+
+    def _remove(self, path: Path) -> None:
+        path.unlink(missing_ok=True)
+        self._known.pop(path, None)
 
     def _side(self, document: Document) -> bool:
         """A text never changes sides, or a model would be scored on what it has learnt."""
@@ -72,11 +110,15 @@ class Corrections:
 
 
 def latest_versions(folder: Path) -> tuple[list[Document], list[Document]]:
-    """Return each text's last correction: those to train on, and those that are held back."""
+    """Each text's ground truth, or else its last correction: to train on, and held back."""
     documents = (document for _, found in _read_all(folder) for document in found)
-    latest = {d.text: d for d in sorted(documents, key=lambda d: d.extra["serial"])}
+    latest = {d.text: d for d in sorted(documents, key=_precedence)}
     training = [document for document in latest.values() if not document.extra["held_back"]]
     return training, [document for document in latest.values() if document.extra["held_back"]]
+
+
+def _precedence(document: Document) -> tuple[bool, int]:
+    return bool(document.extra.get("ground_truth")), document.extra["serial"]
 
 
 def _read_all(folder: Path) -> Iterator[tuple[Path, list[Document]]]:
@@ -85,8 +127,12 @@ def _read_all(folder: Path) -> Iterator[tuple[Path, list[Document]]]:
             content = path.read_bytes()
         except FileNotFoundError:  # it was withdrawn while a round began
             continue
-        _require_notes(path, content)
-        yield path, parse_files({str(path): content}, str(path), "jsonlines")
+        yield path, _parse(path, content)
+
+
+def _parse(path: Path, content: bytes) -> list[Document]:
+    _require_notes(path, content)
+    return parse_files({str(path): content}, str(path), "jsonlines")
 
 
 def _require_notes(path: Path, content: bytes) -> None:
@@ -109,7 +155,9 @@ def _require_notes(path: Path, content: bytes) -> None:
 
 def _known(documents: list[Document]) -> _Known:
     sides = {value_digest(document.text): document.extra["held_back"] for document in documents}
-    return _Known(documents[0].extra["serial"], _digest(documents), sides)
+    notes = documents[0].extra
+    task, ground_truth = notes.get("task"), bool(notes.get("ground_truth"))
+    return _Known(notes["serial"], _digest(documents), task, ground_truth, sides)
 
 
 def _digest(documents: list[Document]) -> str:

@@ -4,7 +4,8 @@ import logging
 import shutil
 import subprocess
 import sys
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from itertools import count
 from threading import Condition, Thread
@@ -58,15 +59,24 @@ class Learner:
 
     def take(self, changes: Changes, at_once: bool = False) -> None:
         """They are on the disk when this returns. `at_once` does not wait for more of them."""
+        with self._storing():
+            for source, correction in changes.items():
+                self._corrections.put(source, correction)
+            if at_once:
+                self._ask()
+
+    def withdraw(self, tasks: set[str]) -> None:
+        with self._storing():
+            self._corrections.withdraw(tasks)
+
+    @contextmanager
+    def _storing(self) -> Iterator[None]:
         with self._changed:
             try:
-                for source, documents in changes.items():
-                    self._corrections.put(source, documents)
+                yield
             except (TfmdError, OSError) as error:
                 log.warning("A correction could not be kept: %s", error)
                 raise Refusal(507, "the server cannot store corrections; see its log") from error
-            if at_once:
-                self._ask()
             self._changed.notify_all()
 
     def _ask(self) -> None:
