@@ -26,19 +26,21 @@ def place_spans(
     White space at a place's ends is left off; a place with nothing else gives `None`.
     """
     document = _cut_tokens(document, sorted({edge for place in places for edge in place}))
-    starts, ends = document.token_starts, [end for _, end in token_places(document)]
+    starts = document.token_starts
+    ends = [start + len(token) for start, token in zip(starts, document.tokens, strict=True)]
     spans = ((bisect_right(ends, start), bisect_left(starts, end) - 1) for start, end in places)
     return document, [span if span[0] <= span[1] else None for span in spans]
 
 
 def _cut_tokens(document: Document, cuts: list[int]) -> Document:
-    text = document.text or ""
+    text, tokens, starts = document.text or "", document.tokens, document.token_starts
+    before = ((bisect_left(starts, cut) - 1, cut) for cut in cuts)
+    if not any(token >= 0 and cut < starts[token] + len(tokens[token]) for token, cut in before):
+        return document
     edges = [
         [start, *cuts[bisect_right(cuts, start) : bisect_left(cuts, end)], end]
         for start, end in token_places(document)
     ]
-    if all(len(token_edges) == 2 for token_edges in edges):
-        return document
     firsts = list(accumulate((len(token_edges) - 1 for token_edges in edges), initial=0))
     remaining = iter(edges)
     sentences = [

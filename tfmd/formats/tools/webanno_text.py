@@ -23,7 +23,7 @@ class Unit:
     """A row: a token, or a part of the token above it."""
 
     line: int
-    cells: list[str]
+    cells: tuple[str, ...]
     start: int
     end: int
 
@@ -85,7 +85,7 @@ def _sentences(source: Source, width: int) -> list[_Sentence]:
             if sentences[-1].units:
                 sentences.append(_Sentence())
             sentences[-1].lines.append(line.removeprefix("#Text="))
-        elif (cells := split_columns(line)) and not line.lstrip(' "').startswith("#"):
+        elif (cells := tuple(split_columns(line))) and not line.lstrip(' "').startswith("#"):
             offsets = _OFFSETS.fullmatch(cells[1]) if len(cells) > 1 else None
             if len(cells) < width or not offsets or not _NAME.fullmatch(cells[0]):
                 raise source.error(
