@@ -133,7 +133,10 @@ def test_the_token_may_be_label_studios_password(studio):
             studio.project(backend, [STORY])
         project, (task,) = studio.project(backend, [STORY], **login)
         assert studio.suggestions(project, task)[1] == [
+            ("Ada", "PER"),
             ("her bicycle", "Object"),
+            ("her", "PER"),
+            ("The miller", "PER"),
             ("Galway", "Ort"),
         ]
 

@@ -105,6 +105,14 @@ def test_stalled_clients_do_not_keep_the_server_from_stopping(monkeypatch):
         until(lambda: not client.thread.is_alive(), SOON)
 
 
+def test_a_connection_that_is_accepted_while_the_server_stops_is_closed_too(monkeypatch):
+    monkeypatch.setattr(connection, "LAST_PATIENCE", 0.2)
+    with in_this_process(served=TINY) as client, connect(client, HEALTH) as idle:
+        assert idle.recv(12) == b"HTTP/1.1 200"
+        client.server.server_state.is_stopping = True  # as if uvicorn had not told it
+        assert all_from(idle).endswith(b'"UP"}')
+
+
 def test_at_the_end_of_its_time_a_stopping_server_refuses_and_closes_what_is_left(monkeypatch):
     monkeypatch.setattr(connection, "LAST_PATIENCE", 2 * SOON)
     monkeypatch.setattr(running, "SECONDS_TO_FINISH", 0.2)

@@ -7,6 +7,7 @@ from typing import Any
 
 import h11
 from uvicorn.protocols.http.h11_impl import H11Protocol
+from uvicorn.server import ServerState
 
 PATIENCE = 60.0
 """The seconds in which a request must arrive, and for which an answer may lie unread."""
@@ -15,8 +16,14 @@ LAST_PATIENCE = 5.0
 _CHECKS = 10  # within the shorter of the two
 
 
+class State(ServerState):
+    is_stopping = False
+
+
 class Connection(H11Protocol):
     """Not httptools, which drops the body of a request that offers HTTP/2, as INCEpTION's do."""
+
+    server_state: State
 
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
@@ -40,6 +47,8 @@ class Connection(H11Protocol):
         self._timer = self.loop.call_later(min(PATIENCE, LAST_PATIENCE) / _CHECKS, self._check)
 
     def _check(self) -> None:
+        if self.server_state.is_stopping and self._stopped_at == math.inf:
+            self.shutdown()  # uvicorn misses a connection that it was just accepting
         now, unsent = self.loop.time(), self.transport.get_write_buffer_size()
         is_clients_turn = unsent or self._has_part_of_a_request() or self.cycle is None
         if unsent != self._unsent or not is_clients_turn:

@@ -11,7 +11,7 @@ import uvicorn
 
 from tfmd.errors import TfmdError, first_line
 from tfmd.integrations.server.app import make_app
-from tfmd.integrations.server.connection import Connection
+from tfmd.integrations.server.connection import Connection, State
 from tfmd.integrations.server.guard import is_loopback
 from tfmd.integrations.server.service import Service
 from tfmd.integrations.server.settings import ServerSettings
@@ -28,9 +28,10 @@ class _Server(uvicorn.Server):
     def __init__(self, config: uvicorn.Config, service: Service) -> None:
         super().__init__(config)
         self._service = service
+        self.server_state: State = State()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        loop = asyncio.get_running_loop()
+        loop, self.server_state.is_stopping = asyncio.get_running_loop(), True
         loop.call_later(SECONDS_TO_FINISH, self._service.give_up)
         loop.call_later(SECONDS_TO_CLOSE, self._cut_connections)
         await super().shutdown(sockets)
