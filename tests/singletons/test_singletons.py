@@ -293,7 +293,7 @@ def test_the_page_has_the_probabilities_that_other_formats_have(tfmd, monkeypatc
     wanted = tfmd("predict", *flags, "jsonlines").json["mentions"]
     pages = []
     monkeypatch.setattr(
-        "tfmd.formats.page.html._blocks", lambda document: pages.append(document) or []
+        "tfmd.formats.page.html.record_of", lambda document, _: pages.append(document) or {}
     )
     tfmd.must("predict", *flags, "html")
     shown = {mention.span: mention.singleton_probability for mention in pages[0].mentions}
