@@ -24,7 +24,7 @@ _REMEMBERED_NOTICES, _LONGEST_NOTICE = 1000, 1000
 
 class Service:
     def __init__(self, settings: ServerSettings) -> None:
-        self.learner = settings.learning and Learner(settings.served, settings.learning)
+        self.learner = Learner(settings.served, settings.learning) if settings.learning else None
         self._source = self.learner or ServedModel(settings.served)
         self.max_characters = settings.max_characters
         self._batcher = Batcher(settings.max_characters)
