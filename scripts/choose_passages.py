@@ -63,7 +63,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("-o", "--output", type=Path, required=True)
-    parser.add_argument("--words", type=int, default=800_000)
+    parser.add_argument("--words", type=int, default=600_000)
     options = parser.parse_args()
     left = options.words
     with atomic_write(options.output) as stream:
