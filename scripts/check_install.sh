@@ -4,7 +4,7 @@
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 python=$("$root/scripts/environment.sh")
-limit_mb=300
+limit_mb=316
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -32,6 +32,8 @@ grep -q '"text":"Ada sold her bicycle' page.html || fail "the light install: the
 rm page.html
 refusal=$(environment/bin/tfmd train biaffine_gum 2>&1 || true)
 [[ $refusal == *"pip install '.[train]'"* ]] || fail "the light install: training said: $refusal"
+refusal=$(environment/bin/tfmd predict story.txt --model english-large 2>&1 || true)
+[[ $refusal == *"pip install '.[train]'"* ]] || fail "the light install: english-large said: $refusal"
 size_mb=$(du -sm environment | cut -f1)
 ((size_mb < limit_mb)) || fail "the light install: takes $size_mb MB, and the limit is $limit_mb"
 echo "the light install: predicts, in $size_mb MB"

@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from tfmd.cli import main
 from tfmd.corpora.sample import read_sample
 from tfmd.formats import write_documents
+from tfmd.models.names import BUNDLED_MODELS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -49,6 +50,12 @@ tiny {
   mention_selection_method = high_f1
 }
 """
+
+
+EVERY_MODEL = [
+    pytest.param(name, marks=[pytest.mark.encoders] * (name == "english-large"))
+    for name in BUNDLED_MODELS
+]
 
 
 @pytest.fixture(scope="session")

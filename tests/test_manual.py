@@ -41,6 +41,8 @@ small_budget { contextualization_size = 8, ffnn_size = 8, span_size = 8 }
 from_biaffine { folds = 0 }
 biaffine_gum_types { max_step = 60, learning_rate = 0.03, average_decay = 0 }
 english_2_chains { max_step = 2, left_out_documents = [], word_model = "" }
+english_large { embedder = BERT, max_epochs = 60 }
+english_large_chains { max_step = 2, left_out_documents = [], word_model = "", vector_size = 8 }
 english_2_speakers { max_step = 2 }
 english_2_teacher { embedder = BERT, max_epochs = 60 }
 english_2 { max_step = 60, max_epochs = 60, warmup_steps = 0, eval_frequency = 60 }
@@ -57,6 +59,8 @@ def readers_folder(tmp_path_factory, tiny_bert):
         for split, documents in read_sample().items():
             typed = [d.with_mentions(replace(m, label="a") for m in d.mentions) for d in documents]
             for corpus in ("gum", "gum_heads", "ontogum", "conll", "litbank", "genia81", "narc"):
+                write_documents(typed, f"data/{corpus}/{split}.jsonlines")
+            for corpus in ("gap", "winobias", "pdnc_pronouns"):
                 write_documents(typed, f"data/{corpus}/{split}.jsonlines")
             write_documents(typed, f"recipes/{split}.iob", "iob")
         talk = package.load(chains=True)('"I am late," said Ada to Tom.\n\n"You are," said Tom.')

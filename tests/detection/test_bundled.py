@@ -1,19 +1,25 @@
 """The bundled model, on the inputs that break other tools."""
 
 import json
+import re
+import zlib
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import FIXTURES
+from conftest import EVERY_MODEL, FIXTURES
 
 import tfmd as package
 from tfmd.formats import read_documents
+from tfmd.linker.predict import Linker
+from tfmd.linker.scenes import find_linker
 from tfmd.metrics.mentions import count_mentions
 from tfmd.models.names import BUNDLED_MODELS
+from tfmd.runtime.stored import find_model
+from tfmd.singletons.predict import SingletonDetector, find_singleton_model
 
 
-@pytest.fixture(scope="module", params=BUNDLED_MODELS)
+@pytest.fixture(scope="module", params=EVERY_MODEL)
 def detector(request):
     return package.load(request.param)
 
@@ -27,9 +33,36 @@ def test_it_finds_nested_mentions_and_their_types(detector):
     ]
 
 
-def test_the_models_leave_5_of_the_packages_70_megabytes_free():
-    folders = [folder for model in BUNDLED_MODELS.values() for folder in model.folders.values()]
-    assert 40e6 < sum(path.stat().st_size for f in folders for path in f.iterdir()) < 63e6
+def test_the_models_leave_5_of_the_wheels_95_megabytes_free():
+    folders = {folder for model in BUNDLED_MODELS.values() for folder in model.folders.values()}
+    files = (path for folder in folders for path in folder.rglob("*") if path.is_file())
+    assert 40e6 < sum(len(zlib.compress(path.read_bytes(), 1)) for path in files) < 90e6
+
+
+@pytest.mark.parametrize("name", [name for name in BUNDLED_MODELS if name != "english-1"])
+def test_a_models_stages_are_its_own_and_share_its_pass(name):
+    detector = find_model(name)
+    stages = (
+        Linker(find_linker(None, detector)),
+        SingletonDetector(find_singleton_model(None, detector)),
+    )
+    assert all(stage.model.name == name and stage.projection_for(detector) for stage in stages)
+    assert stages[0].ranker and stages[0].link_scores
+
+
+def test_the_large_models_encoder_is_pinned_and_another_is_refused(tfmd, tiny_bert, monkeypatch):
+    embedder = find_model("english-large").description.embedder
+    assert re.fullmatch(r"FacebookAI/roberta-base@[0-9a-f]{40}", embedder.source)
+    monkeypatch.setattr("tfmd.corpora.bert_files._download", lambda name: Path(tiny_bert))
+    assert "other weights" in tfmd("predict", "--text", "Ada", "--model", "english-large").error
+
+
+@pytest.mark.encoders
+def test_the_large_model_reads_past_the_full_stop():
+    text = "The king sent for the midwife. She told him to wait outside."
+    entities = package.load("english-large", chains=True)(text).entities
+    chains = [[mention.text for mention in entity.mentions] for entity in entities]
+    assert ["The king", "him"] in chains and ["the midwife", "She"] in chains
 
 
 @pytest.mark.parametrize(

@@ -226,8 +226,8 @@ def norsk(tmp_path_factory):
         stand_ins.write_norwegian(Path("corpus/no-corefud-dev.conllu"), 3, seed=1)
         Path("corpus/no-corefud-test.conllu").write_text("must not be read")
         stand_ins.write_xlm_roberta(Path("encoder"), " ".join(read_documents(train)[0].tokens))
-        quick = "learning_rate=0.01 scorer_learning_rate=0.01 batch_words=200 max_epochs=25"
-        quick += " eval_frequency=50 bfloat16=false"
+        quick = "learning_rate=0.01 scorer_learning_rate=0.01 batch_words=200 max_epochs=40"
+        quick += " eval_frequency=1000 bfloat16=false"
         arguments = "adapt corpus --language no -o norsk --encoder encoder --export light"
         assert main([*arguments.split(), *(f"--set={s}" for s in quick.split())]) == 0
         return Path.cwd()

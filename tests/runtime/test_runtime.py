@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from conftest import EXPORTED, FIXTURES, ROOT
+from conftest import EVERY_MODEL, EXPORTED, FIXTURES, ROOT
 
 import tfmd as package
 from tfmd.formats import read_documents
@@ -34,7 +34,7 @@ def test_the_models_are_listed_and_open_by_name(tfmd):
     assert "did you mean 'english-1'" in tfmd("predict", "-", "--model", "english1").error
 
 
-@pytest.mark.parametrize("name", names.BUNDLED_MODELS)
+@pytest.mark.parametrize("name", EVERY_MODEL)
 def test_a_bundled_model_gets_its_own_singleton_model(name):
     assert package.load(name, singletons=True).stages[1].settings.token_model == name
 

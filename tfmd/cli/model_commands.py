@@ -112,6 +112,7 @@ def adapt(options: Namespace) -> None:
 def label(options: Namespace) -> None:
     """Store a teacher's probabilities for text, or go on where an earlier run stopped."""
     from tfmd.detection.distillation.labelling import Labeller
+    from tfmd.features.settings import InputSettings
     from tfmd.formats import stream_documents
     from tfmd.formats.folders import find_inputs
     from tfmd.linker.labelling import LinkTeacher
@@ -119,9 +120,8 @@ def label(options: Namespace) -> None:
     from tfmd.runtime.stored import expand_model_name, find_model
 
     moved = RunOptions.given(options.embedder, options.word_vectors)
-    model = find_model(
-        expand_model_name(options.model), replace(moved, quantized_embedder=options.quantize)
-    )
+    moved = replace(moved, cache=Path(InputSettings.lm_path), quantized_embedder=options.quantize)
+    model = find_model(expand_model_name(options.model), moved)
     files = find_inputs(options.files, str(options.output))
     how = {"language": model.description.settings.language, "otherwise": "text"} | reading(options)
     found = (stream_documents(file.path, unannotated=True, **how) for file in files)

@@ -27,7 +27,8 @@ def write_linker(
         _copy_weights(linker.folder / name, folder / name, halved)
     description = linker.description
     if tokens_from:
-        description = replace(description, tokens_from=tokens_from)  # type: ignore[call-arg]
+        settings = replace(description.settings, token_model=WITHIN_DETECTOR)
+        description = replace(description, settings=settings, tokens_from=tokens_from)  # type: ignore[call-arg]
     elif description.settings.token_model == WITHIN_DETECTOR:
         settings = replace(description.settings, token_model=str(linker.folder.parent))
         description = replace(description, settings=settings)

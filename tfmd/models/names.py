@@ -22,6 +22,15 @@ BUNDLED_MODELS = {
             for task in (MENTIONS, SINGLETONS, CHAINS, SPEAKERS)
         },
     ),
+    "english-large": BundledModel(
+        "The same, more accurate and far slower; needs the train extra, and downloads 500 MB",
+        {
+            MENTIONS: _PRETRAINED / "english-large" / "mentions",
+            SINGLETONS: _PRETRAINED / "english-large" / "singletons",
+            CHAINS: _PRETRAINED / "english-large" / "chains",
+            SPEAKERS: _PRETRAINED / "english-2" / "speakers",  # a ranker reads no token vectors
+        },
+    ),
     "english-1": BundledModel(
         "The same types from a less accurate model, which reads only lower case",
         {MENTIONS: _PRETRAINED / "english", SINGLETONS: _PRETRAINED / "singletons"},
