@@ -11,7 +11,7 @@ from tfmd.corpora.sample import read_sample
 from tfmd.detection.distillation import labelling
 from tfmd.detection.distillation.label_folder import LabelFolder
 from tfmd.features import batching
-from tfmd.formats import write_documents
+from tfmd.formats import read_documents, write_documents
 from tfmd.linker.scenes import scenes_of
 from tfmd.runtime.stored import find_model
 
@@ -71,6 +71,15 @@ def test_links_are_the_linkers_probabilities_summed_by_entity(tfmd, monkeypatch)
         assert found.keys() <= wanted.keys()
         assert {key: found.get(key, 0) for key in wanted} == pytest.approx(wanted, abs=0.15)
     assert "add --chains" in tfmd(*LABEL, "--model", "english-2").error
+
+
+def test_raw_text_is_linked_in_parts_too(tfmd, monkeypatch):
+    monkeypatch.setattr(batching, "_PART_WORDS", 10)
+    Path("a.txt").write_text("Ada sold her bicycle.\n\nTom lost his hat. " * 2)
+    tfmd.must("label", "a.txt", "--model", "english-2", "--chains", "-o", "labels")
+    links = LabelFolder(Path("labels")).read(read_documents("a.txt")[0]).links.tolist()
+    entity = {start: own for start, end, own, *_ in links if start == end}
+    assert entity[0] == entity[2] != entity[10] == entity[12] != entity[15] == entity[17]
 
 
 def test_a_stopped_run_goes_on_and_labels_nothing_twice(tfmd, monkeypatch):

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from itertools import accumulate, repeat
+from itertools import accumulate, pairwise, repeat
 from pathlib import Path
 from typing import Protocol
 
@@ -73,7 +73,7 @@ class Labeller:
 
     def _label(self, documents: list[Document]) -> Iterator[_Labels]:
         """The parts of a long document are linked each on its own."""
-        cut = list(map(cut_into_parts, documents))
+        cut = list(map(_parts_with_text, documents))
         groups = in_groups((part for parts in cut for part in parts), _GROUP_WORDS)
         found = (taught for group in groups for taught in self._label_group(group))
         for parts in cut:
@@ -112,6 +112,22 @@ class Labeller:
             spans = batch.inputs["spans"][kept][span] + row.offset
             scored[row] = np.column_stack([spans, label, percent[span, label]])
         return scored
+
+
+def _parts_with_text(document: Document) -> list[Document]:
+    """A linker reads the paragraphs. It gets no speakers, since a student's encoder has none."""
+    parts, starts = cut_into_parts(document), document.token_starts
+    if not document.text:
+        return parts
+    bounds = list(accumulate((part.token_count for part in parts), initial=0))
+    places = [0, *(starts[n] for n in bounds[1:-1] if n < len(starts))]
+    places += [len(document.text)] * (len(bounds) - len(places))
+    return [
+        replace(part, text=document.text[a:b], token_starts=[n - a for n in starts[first:stop]])
+        for part, (first, stop), (a, b) in zip(
+            parts, pairwise(bounds), pairwise(places), strict=True
+        )
+    ]
 
 
 def _by_label(scores: NDArray[np.float32], probabilities: NDArray[np.float32]) -> TeacherSpans:
