@@ -55,7 +55,8 @@ def open_runner(model: StoredModel, vectors: VectorsFor | None = None) -> Runner
     pace = Pace(BATCH_WORDS, options.threads or usable_cores(), _GROUP_WORDS)
     featurizer = make_featurizer(description, options)
     path = model.folder / LITERT_FILE
-    return Runner(description, featurizer, LiteRtFunction(read_bytes(path), path), vectors, pace)
+    score = LiteRtFunction(read_bytes(path), path, has_loops=not description.bert)
+    return Runner(description, featurizer, score, vectors, pace)
 
 
 def network_runner(
