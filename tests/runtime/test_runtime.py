@@ -9,6 +9,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import EVERY_MODEL, EXPORTED, FIXTURES, ROOT
 
@@ -18,6 +19,8 @@ from tfmd.io.storage import atomic_folder
 from tfmd.models import names
 from tfmd.models.folder import read_description
 from tfmd.runtime.litert import LiteRtFunction
+from tfmd.runtime.scoring import open_runner
+from tfmd.runtime.stored import find_model
 from tfmd.settings.experiments import load_experiment
 
 STORY = "Ada Byrne sold her bicycle on Friday. She missed it."
@@ -210,3 +213,15 @@ def test_a_folder_is_replaced_whole_or_not_at_all(keep):
         (staged / "new").touch()
     assert list(Path("out").iterdir()) == [Path("out/new")]
     assert Path("out.old-1/old").exists() == keep
+
+
+def test_an_interpreter_of_a_bilstm_is_replaced_as_it_ages_and_nothing_else_changes():
+    runner = open_runner(find_model("english-large"), lambda documents: None)
+    inputs = {
+        "lengths": np.array([2], np.int32),
+        "spans": np.array([[0, 1]], np.int32),
+        "contextual": np.ones((1, 2, 768, 3), np.float32),
+    }
+    first = runner.score._idle.queue[0][0]
+    assert len({runner.score(inputs).tobytes() for _ in range(40)}) == 1
+    assert runner.score._idle.queue[0][0] is not first
