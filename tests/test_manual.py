@@ -41,7 +41,7 @@ small_budget { contextualization_size = 8, ffnn_size = 8, span_size = 8 }
 from_biaffine { folds = 0 }
 biaffine_gum_types { max_step = 60, learning_rate = 0.03, average_decay = 0 }
 english_2_chains { max_step = 2, left_out_documents = [], word_model = "" }
-english_large { embedder = BERT, max_epochs = 60 }
+english_large { embedder = BERT, max_epochs = 60, learning_rate = 0.03 }
 english_large_chains { max_step = 2, left_out_documents = [], word_model = "", vector_size = 8 }
 english_2_speakers { max_step = 2 }
 english_2_teacher { embedder = BERT, max_epochs = 60 }
