@@ -59,10 +59,10 @@ def test_the_large_models_encoder_is_pinned_and_another_is_refused(tfmd, tiny_be
 
 @pytest.mark.encoders
 def test_the_large_model_reads_past_the_full_stop():
-    text = "The king sent for the midwife. She told him to wait outside."
+    text = "Mr. Ashby hired Mrs. Corwin in May. She soon knew the shop better than he did."
     entities = package.load("english-large", chains=True)(text).entities
     chains = [[mention.text for mention in entity.mentions] for entity in entities]
-    assert ["The king", "him"] in chains and ["the midwife", "She"] in chains
+    assert ["Mr. Ashby", "he"] in chains and ["Mrs. Corwin", "She"] in chains
 
 
 @pytest.mark.parametrize(
