@@ -45,8 +45,10 @@ def train(run: TrainingRun) -> Trained:
             raise TfmdError(f"{split.path}: has no mentions; give annotated documents")
         if settings.use_labels:
             split.require_labels()
-    for chained in more if settings.teacher else [corpus] * bool(settings.link_weight):
+    for chained in more:
         chained.require_chains()
+    if settings.link_weight and not settings.teacher:
+        corpus.require_chains()
     teaching = Teaching(settings, corpus, run.dev, run.encoding, more) if settings.teacher else None
     start = find_start(settings.start_from) if settings.start_from else None
     if folder.resolve() in (start and start.folder, teaching and teaching.folder):

@@ -38,10 +38,6 @@ class Row:
         return is_within and start >= 0 and end < len(self.tokens) and start + end in self.owned
 
     @property
-    def longest_sentence(self) -> int:
-        return max(b - a for a, b in pairwise((0, *self.breaks, len(self.tokens))))
-
-    @property
     def owned_tokens(self) -> slice:
         """Those of its tokens that are more central in no other window."""
         first, stop = (-(-edge // 2) for edge in (self.owned.start, self.owned.stop))

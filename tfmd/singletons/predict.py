@@ -16,7 +16,7 @@ from tfmd.document.mention import SINGLETON_PROBABILITY
 from tfmd.errors import TfmdError
 from tfmd.features.word_vectors import WordVectors
 from tfmd.models.folder import WEIGHTS, Arrays, read_arrays
-from tfmd.models.names import name_of
+from tfmd.models.names import bundled_with
 from tfmd.models.validation import require_finite
 from tfmd.runtime.contextual import VectorsFor, contextual_vectors
 from tfmd.runtime.language_notice import for_language_of
@@ -154,9 +154,7 @@ def find_singleton_model(named: Place | None, detector: StoredModel) -> StoredMo
     """The one that is named, else the detector's own, else a bundled one."""
     if not named and (own := own_singleton_model(detector)):
         return own
-    place = (
-        expand_model_name(named) if named else name_of(detector.folder) or expand_model_name(None)
-    )
+    place = expand_model_name(named) if named else bundled_with(SINGLETONS, detector.folder)
     found = find_model(place, detector.options, SINGLETONS)
     return for_language_of(detector, found.require(SINGLETONS))
 
