@@ -56,17 +56,23 @@ class Linker(SceneReader):
         return LinkScores.read(model.folder)
 
     def pipe(self, documents: Iterable[Document], progress: Progress = None) -> Iterator[Document]:
+        is_english = self.description.settings.language == ENGLISH
+        for linked in self._linked(documents, progress):
+            yield with_groups(linked, self.counted(linked.mentions)) if is_english else linked
+
+    def _linked(self, documents: Iterable[Document], progress: Progress) -> Iterator[Document]:
         for document, scene in self.scenes(documents, progress):
             with limited_blas(1):
                 linked = with_voices(document, scene, self.ranker, self.narrator)
                 self.link_scores.give(linked, scene.table, scene.links)
             del scene  # a book's is large, and the reader of the result may take long
-            yield with_groups(linked) if self.description.settings.language == ENGLISH else linked
+            yield linked
 
     def lead(
         self, documents: Iterable[Document], later: Sequence[Stage], progress: Progress
     ) -> Iterator[Document]:
-        return self.pipe(map(with_spans_checked, documents), progress)
+        """The mentions are given, so it adds none."""
+        return self._linked(map(with_spans_checked, documents), progress)
 
 
 def ranker_for(language: str, named: StoredModel | None = None) -> Ranker | None:

@@ -18,14 +18,19 @@ _TYPES = frozenset(["person", "animal", "organization", "place"])
 _SUBJECTS = frozenset(["i", "he", "she", "it", "we", "they", "this", "that"])
 
 
-def with_groups(document: Document) -> Document:
-    """Each is in the sentence of a `they` that has no antecedent, or in the sentence before."""
+def with_groups(document: Document, counted: list[Mention]) -> Document:
+    """Each is in the sentence of a `they` that has no antecedent, or in the sentence before.
+
+    `counted` are the mentions that were linked. The unsure ones have no bearing on any other.
+    """
     tokens, starts, clusters = document.tokens, document.sentence_starts, list(document.clusters)
-    groups = sorted(_coordinations(document, tokens), key=lambda group: group.end)
+    groups = sorted(_coordinations(counted, tokens), key=lambda group: group.end)
     ends, linked = [group.end for group in groups], document.linked_spans
+    spans = {mention.span for mention in counted}
     added: dict[Span, tuple[Mention, list[Span]]] = {}
     for number, own in enumerate(clusters):
-        if not all(a == b and PRONOUN_CLASSES.get(tokens[a].lower()) == THEY for a, b in own):
+        is_they = (a == b and PRONOUN_CLASSES.get(tokens[a].lower()) == THEY for a, b in own)
+        if not all(is_they) or own[0] not in spans:
             continue
         first = own[0][0]
         reach = max(first - _FARTHEST, starts[max(0, bisect_right(starts, first) - 2)])
@@ -40,9 +45,10 @@ def with_groups(document: Document) -> Document:
         return document
     kept = [own for own in clusters if own and own[0] not in added]
     kept += [sorted([span, *members]) for span, (_, members) in added.items()]
-    new = added.keys() - {mention.span for mention in document.mentions}
+    new = added.keys() - spans
     located = document.with_mentions(added[span][0] for span in new).mentions
-    mentions = sorted([*document.mentions, *located], key=lambda mention: mention.span)
+    others = (mention for mention in document.mentions if mention.span not in new)
+    mentions = sorted([*others, *located], key=lambda mention: mention.span)
     joined = {span for group, (_, members) in added.items() for span in (group, *members)}
     for mention in (mention for mention in mentions if mention.span in joined):
         mention.extra[LINK_SCORE] = min(_LINK_SCORE, mention.link_score or 1)
@@ -52,11 +58,11 @@ def with_groups(document: Document) -> Document:
     return replace(document, mentions=mentions, clusters=sorted(kept))
 
 
-def _coordinations(document: Document, tokens: list[str]) -> Iterator[Mention]:
+def _coordinations(mentions: list[Mention], tokens: list[str]) -> Iterator[Mention]:
     """Of the widest mentions on each side of an `and`, if they are a detector's and of one type."""
     ending: dict[int, Mention] = {}
     starting: dict[int, Mention] = {}
-    for mention in document.mentions:  # they are ordered by their spans
+    for mention in mentions:  # they are ordered by their spans
         ending.setdefault(mention.end, mention)
         starting[mention.start] = mention
     for place in (place for place, token in enumerate(tokens) if token == "and"):
