@@ -33,7 +33,10 @@ def describe_onward(start: StoredModel, settings: DetectionSettings) -> Descript
     """The network and what it reads are the start's, and the schedule is in `settings`."""
     old, origin = start.description, start.identity
     keys = (key for key, setting in settings_of(MENTIONS).items() if setting.change is SHAPE)
-    settings = replace(settings, **{key: getattr(old.settings, key) for key in keys})
+    inherited = {key: getattr(old.settings, key) for key in keys}
+    # No weight depends on the windows, so a model that read sentences can learn to read them.
+    inherited["window_tokens"] = settings.window_tokens or old.settings.window_tokens
+    settings = replace(settings, **inherited)
     origin = replace(origin, name=f"{start.name} ({old.trained_on})")
     if settings.language != old.settings.language:
         old = replace(old, familiar=None)
