@@ -1,19 +1,23 @@
 """Fills the manual's tables from results/, and its Python reference from the docstrings.
 
 Run it with `make docs`. It rewrites what stands between `<!-- made from NAME -->` and the next
-`<!-- end -->`.
+`<!-- end -->`. NAME is a file in results/, `docstrings`, or `reproduce:TABLE`.
 """
 
 import inspect
 import pkgutil
 import re
-import runpy
 import tomllib
+from contextlib import chdir
 from decimal import ROUND_HALF_UP, Decimal
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import tfmd
+from tfmd.workflows.reproduce.cells import NOT_RUN, Cells, cells_of
+from tfmd.workflows.reproduce.reproduction import Reproduction
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [
@@ -22,6 +26,7 @@ PAGES = [
     ROOT / "tfmd/pretrained/README.md",
     *sorted(ROOT.glob("docs/*.md")),
 ]
+WITHOUT_FILES = ROOT / "results" / "rows-without-files.toml"
 MADE = re.compile(r"(<!-- made from (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 PUBLIC = {
     "tfmd": (
@@ -43,13 +48,17 @@ PUBLIC = {
     "tfmd.cli": "main run_script",
     "tfmd.integrations.spacy": "make_component",
 }
-_computed = runpy.run_path(str(ROOT / "scripts" / "row_cells.py"))["computed"]
 _OPENED_BY_A_FUNCTION = (tfmd.Detector, tfmd.SingletonDetector, tfmd.Stage, tfmd.TfmdError)
 
 
 def updated(page: Path) -> str:
     def made(found: re.Match[str]) -> str:
-        content = reference() if found[2] == "docstrings" else table(ROOT / found[2])
+        if found[2] == "docstrings":
+            content = reference()
+        elif found[2].startswith("reproduce:"):
+            content = stored_table(found[2].removeprefix("reproduce:"))
+        else:
+            content = table(ROOT / found[2])
         return f"{found[1]}{content}\n{found[3]}"
 
     return MADE.sub(made, page.read_text("utf-8"))
@@ -62,14 +71,54 @@ def read_result(path: Path) -> dict[str, Any]:
 
 def table(path: Path) -> str:
     result = read_result(path)
-    lines = [f"| {' | '.join(map(_cell, row))} |" for row in (result["columns"], *result["rows"])]
-    lines.insert(1, "|" + "---|" * len(result["columns"]))
+    lines = _markdown(result["columns"], result["rows"])
     if "commands" in result:
         commands = [f"`{command}`" for command in result["commands"]]
         how = f"with {commands[0]}." if len(commands) == 1 else "with these commands:"
         lines += ["", f"This was measured on {result['machine']}, {how}"]
         lines += ["", *(f"- {command}" for command in commands)] * (len(commands) > 1)
     return "\n".join(lines)
+
+
+def _markdown(columns: list[str], rows: list[list[Any]]) -> list[str]:
+    head, *body = (f"| {' | '.join(map(_cell, row))} |" for row in (columns, *rows))
+    return [head, "|" + "---|" * len(columns), *body]
+
+
+@cache
+def stored_cells(name: str) -> list[Cells]:
+    """What `tfmd reproduce NAME --stored` prints where no corpus has been set up."""
+    with TemporaryDirectory() as empty, chdir(empty):
+        return cells_of(name, Reproduction(ROOT / "results" / "rows", make=False).table(name))
+
+
+def _shown_cells(name: str) -> list[Cells]:
+    typed = read_result(WITHOUT_FILES).get(name, {})
+    return [
+        row | {"Seeds": "1†"} | typed[row["Row"]] if row.get("Row") in typed else row
+        for row in stored_cells(name)
+    ]
+
+
+def stored_table(name: str) -> str:
+    rows = _shown_cells(name)
+    text = "\n".join(_markdown(list(rows[0]), [list(row.values()) for row in rows]))
+    text = re.sub(r"\w+_\w+(=[^\s|]+)?", r"`\g<0>`", re.sub(r"(?<=[ (])-(?=\d)", "−", text))
+    note = "\n\n† This row has no file yet. Its figures are from a run of `evaluate.py`."
+    return text + note * ("†" in text)
+
+
+def still_without_files(text: str) -> str:
+    """Leaves out each line of `WITHOUT_FILES` whose row has a file by now."""
+
+    def is_needed(line: str) -> bool:
+        return all(
+            {row["Row"]: row for row in stored_cells(table)}[name]["Seeds"] == NOT_RUN
+            for table, names in tomllib.loads(line).items()
+            for name in names
+        )
+
+    return "".join(filter(is_needed, text.splitlines(keepends=True)))
 
 
 def _cell(value: Any) -> str:
@@ -79,14 +128,15 @@ def _cell(value: Any) -> str:
         return " / ".join(map(_cell, value))
     if not isinstance(value, dict):
         return f"{value:,}".replace("-", "−")
-    if "of" in value:
-        return _cell(_computed(value))
     if "gain" in value:
         interval = " to ".join(map(_cell, value.get("interval", [])))
         return "+" * (value["gain"] > 0) + _cell(value["gain"]) + f" ({interval})" * bool(interval)
-    rows = read_result(ROOT / "results" / f"{value['table']}.toml")["rows"]
-    figure = rows[value["row"]][value["column"]]
-    figure = _computed(figure) if isinstance(figure, dict) else figure
+    if "reproduce" in value:
+        cells = {row["Row"]: row for row in _shown_cells(value["reproduce"])}[value["row"]]
+        figure: Any = [Decimal(part) for part in cells[value["column"]].split(" / ")]
+    else:
+        rows = read_result(ROOT / "results" / f"{value['table']}.toml")["rows"]
+        figure = rows[value["row"]][value["column"]]
     figure = figure[value["part"]] if "part" in value else figure
     return _cell(figure.quantize(Decimal("0.1"), ROUND_HALF_UP))
 
@@ -113,5 +163,6 @@ def _parameters(function: Any) -> str:
 
 
 if __name__ == "__main__":
+    WITHOUT_FILES.write_text(still_without_files(WITHOUT_FILES.read_text("utf-8")), "utf-8")
     for page in PAGES:
         page.write_text(updated(page), "utf-8")

@@ -186,5 +186,7 @@ def test_every_result_is_shown_and_every_exported_name_is_in_the_reference():
     shown = {
         m[2] for page in PAGES.values() for m in DOCS["MADE"].finditer(page.read_text("utf-8"))
     }
-    assert shown == {"docstrings", *(f"results/{p.name}" for p in ROOT.glob("results/*.toml"))}
+    results = set(ROOT.glob("results/*.toml")) - {DOCS["WITHOUT_FILES"]}
+    shown = {name for name in shown if not name.startswith("reproduce:")}
+    assert shown == {"docstrings", *(f"results/{path.name}" for path in results)}
     assert set(package.__all__) <= set(DOCS["PUBLIC"]["tfmd"].split())

@@ -167,7 +167,7 @@ def test_one_command_reruns_a_table(tfmd):
     table = tfmd("reproduce", 2, "--only", "biaffine_crac").out
     flags = ("--mode", "high_recall", "--no-singletons", "--json")
     report = tfmd("evaluate", "biaffine_crac", *flags).json
-    ours = " / ".join(f"{100 * report[key]:.1f}" for key in ("recall", "precision", "f1"))
+    ours = " / ".join(f"{100 * report[key]:.2f}" for key in ("recall", "precision", "f1"))
     assert "97.2 / 35.0 / 51.5" in table
     assert table.splitlines()[1].endswith(ours)
 

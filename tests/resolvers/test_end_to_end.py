@@ -330,7 +330,7 @@ def test_table_5_trains_resumes_and_tests_as_compare_does(
     filtering = "singleton_filter=mentions", "likely_singleton_below=0.99"
     rows = [
         tables.Row("plain", "tuned"),
-        tables.Row("filtered", "tuned", "plain", filtering),
+        tables.Row("filtered", "tuned", against="plain", overrides=filtering),
     ]
     monkeypatch.setitem(tables.TABLES, "5", rows)
     printed = tfmd("reproduce", "5").out.splitlines()[2].split()
@@ -343,7 +343,7 @@ def test_table_5_trains_resumes_and_tests_as_compare_does(
         "compare", "train.jsonlines", "filtered", "plain", "--coref", "--no-singletons", "--json"
     ).json
     assert tested["difference"] < 0
-    assert printed[-2:] == [f"{100 * tested['difference']:+.2f}", f"{tested['bootstrap_p']:.4f}"]
+    assert printed[-5::4] == [f"{100 * tested['difference']:+.2f}", f"{tested['bootstrap_p']:.2g}"]
     assert "--given-mentions" in tfmd("predict", "--text", "A", "--model", "logs/tuned").error
 
 

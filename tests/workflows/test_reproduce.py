@@ -19,13 +19,17 @@ RANKER = """ranker { task = berkeley, train_path = train.jsonlines, test_path = 
 idle = ${ranker} { max_epochs = 1, learning_rate = 0.01, false_new_cost = 0 }
 sieve { task = corenlp, train_path = train.jsonlines, test_path = dev.jsonlines }
 """
+SINGLETONS = """alone { task = singletons, singleton_model = context, token_model = english-2
+  train_path = train.jsonlines, eval_path = train.jsonlines, test_path = dev.jsonlines
+  vector_size = 16, learning_rate = 0.01, max_epochs = 10 }
+"""
 
 
 @pytest.fixture
 def table(workspace, monkeypatch, parser_stand_in):
     with Path("experiments.conf").open("a") as config:
         config.write(RANKER)
-    rows = [Row("base", "idle"), Row("better", "ranker", "base", paper=(61.71,), seeds=3)]
+    rows = [Row("base", "idle"), Row("better", "ranker", "61.71", "base", seeds=3)]
     monkeypatch.setitem(TABLES, "haagsma-3", rows)
     return rows
 
@@ -36,9 +40,12 @@ def files(pattern="*"):
 
 def test_every_row_has_its_experiment_and_the_row_that_it_is_tested_against():
     for rows in TABLES.values():
+        names = [row.name for row in rows]
+        assert len(set(names)) == len(names)
         for row in (row for row in rows if row.experiment):
-            assert load_experiment(row.experiment, overrides=row.overrides).settings.test_path
-            assert not row.against or [other.name for other in rows].count(row.against) == 1
+            overrides = row.settings + row.overrides
+            assert load_experiment(row.experiment, overrides=overrides).settings.test_path
+            assert not row.against or row.against in names
 
 
 @pytest.mark.usefixtures("table")
@@ -47,7 +54,7 @@ def test_a_table_is_made_in_parts_without_the_earlier_parts_models(tfmd):
     shutil.rmtree("logs")
     partial = tfmd("reproduce", "haagsma-3", "--stored").out.splitlines()
     assert partial[1].split() == ["base", "not", "run"]
-    assert partial[2].split()[:3] == ["better", "61.71", "2"]
+    assert partial[2].split()[:6] == ["better", "base", "2", "of", "3", "61.71"]
     assert not Path("logs").exists()
     whole = tfmd("reproduce", "haagsma-3", "--missing").out
     assert sorted(path.name for path in Path("logs").glob("[a-z]*")) == ["idle", "ranker_seed2"]
@@ -57,9 +64,9 @@ def test_a_table_is_made_in_parts_without_the_earlier_parts_models(tfmd):
     assert len(set(scores)) > 1
     tested = tfmd("compare-rows", *files("ranker.*"), "--against", *files("idle.*"), "--json").json
     assert tested["a"] == pytest.approx(np.mean(scores))
-    assert whole.splitlines()[2].split()[-2:] == [
+    assert whole.splitlines()[2].split()[-5::4] == [
         f"{100 * tested['difference']:+.2f}",
-        f"{tested['bootstrap_p']:.4f}",
+        f"{tested['bootstrap_p']:.2g}",
     ]
 
 
@@ -77,6 +84,24 @@ def test_a_row_of_other_settings_or_data_is_neither_reused_nor_replaced(tfmd):
     assert tfmd(*idle, test_path="test.jsonlines").status == 0
     first, second = files()
     assert "one test set" in tfmd("compare-rows", first, "--against", second).error
+
+
+def test_a_row_that_departs_from_its_experiment_has_its_own_model(table, tfmd):
+    table[1:] = [Row("longer", "idle", settings=("max_epochs=2",))]
+    assert tfmd("reproduce", "haagsma-3").status == 0
+    assert sorted(read_run(path).recipe["settings"]["max_epochs"] for path in files()) == [1, 2]
+    assert len(list(Path("logs").glob("idle*"))) == 2
+
+
+def test_a_singleton_row_has_the_scores_at_the_dev_sets_threshold(workspace, tfmd, monkeypatch):
+    with Path("experiments.conf").open("a") as config:
+        config.write(SINGLETONS)
+    monkeypatch.setitem(TABLES, "haagsma-1", [Row("a", "alone")])
+    printed = tfmd("reproduce", "haagsma-1").out.splitlines()[1]
+    on_dev = tfmd("evaluate", "alone", "--split", "dev", "--json").json["high_precision"]
+    test = tfmd("evaluate", "alone", "--threshold", on_dev["threshold"], "--json").json
+    scores = " / ".join(f"{100 * test[key]:.2f}" for key in ("precision", "recall"))
+    assert printed.endswith(f"{scores} ({on_dev['threshold']:.3f})")
 
 
 def test_rows_that_cannot_be_made_here_get_a_notice_and_the_others_are_made(
@@ -115,6 +140,7 @@ def test_a_version_1_file_is_read_and_a_damaged_one_is_refused(tfmd):
     for change, message in (
         ({"documents": ["one"]}, "is damaged"),
         ({"counts": {"chains": "none"}}, "is damaged"),
+        ({"recipe": {}}, "is damaged"),
         ({"format_version": 2}, "upgrade tfmd"),
     ):
         Path("row.json").write_text(json.dumps(stored | change))

@@ -19,8 +19,21 @@ def recipe_of(experiment: Experiment, config: Path | None) -> dict[str, Any]:
     return _with_needs(experiment, config, ()) | {"embeddings": embeddings}
 
 
+def recipe_without_data(experiment: Experiment, config: Path | None) -> dict[str, Any]:
+    return _with_needs(experiment, config, (), corpora=())
+
+
+def without_data(recipe: dict[str, Any]) -> dict[str, Any]:
+    """Of a stored recipe, what `recipe_without_data` gives."""
+    needs = {name: without_data(needed) for name, needed in recipe["needs"].items()}
+    return {"task": recipe["task"], "settings": recipe["settings"], "corpora": {}, "needs": needs}
+
+
 def _with_needs(
-    experiment: Experiment, config: Path | None, waiting: tuple[str, ...]
+    experiment: Experiment,
+    config: Path | None,
+    waiting: tuple[str, ...],
+    corpora: tuple[str, ...] = _CORPORA,
 ) -> dict[str, Any]:
     """Defaults are left out, so that a setting which a later release adds changes no recipe."""
     settings, waiting = experiment.settings, (*waiting, experiment.name)
@@ -31,12 +44,12 @@ def _with_needs(
         if getattr(settings, part.name) != part.default
         and part.name not in (*_CORPORA, *_OF_NO_BEARING)
     }
-    corpora = {
-        key: provenance_of(corpus_path(values[key], key)).digest for key in _CORPORA if values[key]
+    digests = {
+        key: provenance_of(corpus_path(values[key], key)).digest for key in corpora if values[key]
     }
     named = {Path(place).name for place in settings.needs if place} - set(waiting)
     needs = {
-        name: _with_needs(load_experiment(name, config), config, waiting)
+        name: _with_needs(load_experiment(name, config), config, waiting, corpora)
         for name in sorted(named & set(block_names(config)))
     }
-    return {"task": settings.task, "settings": changed, "corpora": corpora, "needs": needs}
+    return {"task": settings.task, "settings": changed, "corpora": digests, "needs": needs}

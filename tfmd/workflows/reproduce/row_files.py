@@ -18,6 +18,7 @@ from tfmd.metrics.measures import COREFERENCE_MEASURES, MEASURES, Options, find_
 from tfmd.metrics.mentions import Pair
 from tfmd.metrics.significance import Estimate, estimate
 from tfmd.models.folder import read_versioned
+from tfmd.workflows.reproduce.recipes import without_data
 
 FORMAT_VERSION = 1
 _REMEDY = "delete it and make the row again"
@@ -99,6 +100,7 @@ def read_run(path: Path) -> Run:
         shapes = {kind: np.array(rows, float).shape for kind, rows in run.counts.items()}
         wanted = {kind: (len(run.documents), _WIDTHS[kind.partition(":")[0]]) for kind in shapes}
         is_whole = shapes and shapes == wanted and run.row["experiment"] and run.report["corpus"]
+        is_whole = is_whole and without_data(run.recipe)
     except (AttributeError, KeyError, TypeError, ValueError):
         is_whole = False
     if not is_whole:
