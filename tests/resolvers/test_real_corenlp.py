@@ -10,8 +10,10 @@ import pytest
 
 import tfmd as package
 from tfmd.corpora.sample import read_sample
-from tfmd.document import Document
+from tfmd.document import Document, Mention
 from tfmd.formats import read_documents, write_documents
+from tfmd.resolvers.stanford.retrained.features import inputs_of, released_weights
+from tfmd.resolvers.stanford.retrained.ranking import best_antecedents, chains_of, choices_of
 from tfmd.runtime.corenlp.jars import class_path
 from tfmd.runtime.corenlp.process import JAVA_OPTIONS, bridge
 from tfmd.runtime.corenlp.requests import analyse, link
@@ -143,3 +145,42 @@ def test_each_task_trains_scores_and_predicts_from_a_moved_folder(tfmd):
         predicted = package.load(f"moved_{name}")(read_sample()["train"][0])
         assert predicted.chains == read_documents(name)[0].chains
         assert predicted.mentions
+
+
+def test_before_it_is_retrained_our_network_links_as_corenlps_does(shared):
+    (novel,) = read_documents(shared / "samples" / "novel.txt")
+    texts = STORY, *read_sample()["dev"], Document("part", novel.sentences[1000:1020])
+    cases = [(text, list(analyse(text, None, None).mentions)) for text in texts]
+    odd = ["(", "", "a b", "😀", "’s", "-", ")"]
+    spans = [(a, b) for a in range(len(odd)) for b in range(a, len(odd))]
+    cases += [(Document("odd", [[], odd, *STORY.sentences]), [*spans, (7, 8), (17, 17)])]
+    cases += [(STORY, []), (STORY, [(0, 1)])]
+    weights, found, distances = released_weights(None), [], []
+    for text, spans in cases:
+        inputs = inputs_of(text.with_mentions(Mention(*span) for span in spans), None)
+        assert sorted(inputs.spans) == sorted(spans)
+        distances += list(inputs.pairs[:, 1] - inputs.pairs[:, 0])
+        found.append(chains_of(inputs.spans, best_antecedents(choices_of(inputs, weights))))
+    assert (min(distances), max(distances) > 50, sum(map(len, found)) > 8) == (1, True, True)
+    assert found == [link("neural", text, spans) for text, spans in cases]
+
+
+def test_retrained_on_a_detectors_mentions_it_fits_its_corpus_and_predicts_as_it_scored(tfmd):
+    documents = read_sample()["train"][:3]
+    write_documents(documents, "train.jsonlines")
+    Path("experiments.conf").write_text(
+        """sample { train_path = train.jsonlines, eval_path = train.jsonlines, folds = 0
+        test_path = train.jsonlines, mention_source = english-2, source_mode = high_recall }
+        released = ${sample} { task = corenlp, corenlp_system = neural }
+        retrained = ${sample} { task = clark, learning_rate = 0.001, eval_frequency = 60 }"""
+    )
+    tfmd.must("train", "released")
+    trained = tfmd.must("train", "retrained").out
+    before, after = (
+        tfmd("evaluate", name, "--json", "--output", name).json["conll_f1"]
+        for name in ("released", "retrained")
+    )
+    assert after > max(0.9, before + 0.1)
+    assert f"conll_f1 {100 * after:.2f}" in trained
+    shutil.move("logs/retrained", "moved")
+    assert package.load("moved")(documents[0]).chains == read_documents("retrained")[0].chains

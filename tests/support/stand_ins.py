@@ -2,6 +2,8 @@
 
 import json
 import string
+import zlib
+from base64 import b64encode
 
 import numpy as np
 from safetensors.numpy import save_file
@@ -119,6 +121,10 @@ def corenlp_answer(request):
     genders = {"she": "FEMALE", "her": "FEMALE", "he": "MALE", "his": "MALE", "it": "NEUTRAL"}
     own = [(n, n) for n, word in enumerate(words) if word.istitle() or word in genders]
     spans = request.get("spans", own)
+    if request["job"] == "neural weights":
+        return _neural_weights()
+    if request["job"] == "neural inputs":
+        return _neural_inputs(words, spans)
     if request["job"] != "analyse":
         chains = {}
         for start, end in spans:
@@ -135,6 +141,39 @@ def corenlp_answer(request):
         "tags": ["NNP" if word.istitle() else "NN" for word in words],
         "parents": [*range(1, len(words)), -1][: len(words)],
         "mentions": [[start, end, *facts(end)] for start, end in spans],
+    }
+
+
+def _packed(rows):
+    return [b64encode(np.array(row, ">f4").tobytes()).decode() for row in rows]
+
+
+def _neural_weights():
+    """Random ones, for mentions of 16 numbers and pairs of 2."""
+    rng = np.random.default_rng(0)
+    return {
+        name: [
+            _packed(rng.normal(size=(units, columns)) / columns**0.5)
+            for inputs, units in ((size, 64), (64, 32), (32, 1), (1, 1))
+            for columns in (inputs, 1)
+        ]
+        for name, size in (("link", 2 * 16 + 2), ("new", 16))
+    }
+
+
+def _neural_inputs(words, spans):
+    """A mention has a vector of its own, and a pair says whether the last words are equal."""
+    seeds = (zlib.crc32(f"{start} {words[start : end + 1]}".encode()) for start, end in spans)
+    pairs = [
+        (earlier, later, int(words[spans[earlier][1]] == words[spans[later][1]]))
+        for later in range(len(spans))
+        for earlier in range(max(0, later - 50), later)
+    ]
+    return {
+        "spans": spans,
+        "vectors": _packed(np.random.default_rng(seed).normal(size=16) for seed in seeds),
+        "kinds": _packed(np.eye(2) if pairs else []),
+        "pairs": [number for pair in pairs for number in pair],
     }
 
 

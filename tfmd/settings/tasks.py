@@ -23,8 +23,8 @@ class Task(NamedTuple):
 
 
 MENTIONS, SINGLETONS, COREFERENCE, CHAINS = "mentions", "singletons", "coreference", "chains"
-SPEAKERS, CORENLP, BERKELEY = "speakers", "corenlp", "berkeley"
-RESOLVERS = COREFERENCE, CORENLP, BERKELEY
+SPEAKERS, CORENLP, CLARK, BERKELEY = "speakers", "corenlp", "clark", "berkeley"
+RESOLVERS = COREFERENCE, CORENLP, CLARK, BERKELEY
 TASKS = {
     MENTIONS: Task("tfmd.detection", "mention detector", ""),
     SINGLETONS: Task("tfmd.singletons", "singleton model", "mode ratio no_singletons breakdown"),
@@ -34,6 +34,7 @@ TASKS = {
         "tfmd.linker.speakers", "speaker model", "mode ratio threshold no_singletons breakdown plot"
     ),
     CORENLP: Task("tfmd.resolvers.stanford", "CoreNLP system"),
+    CLARK: Task("tfmd.resolvers.stanford.retrained", "Clark and Manning resolver"),
     BERKELEY: Task("tfmd.resolvers.berkeley", "Berkeley resolver"),
 }
 

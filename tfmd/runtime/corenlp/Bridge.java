@@ -4,11 +4,15 @@
 
 import edu.stanford.nlp.coref.CorefAlgorithm;
 import edu.stanford.nlp.coref.CorefCoreAnnotations.CorefMentionsAnnotation;
+import edu.stanford.nlp.coref.CorefProperties;
+import edu.stanford.nlp.coref.CorefUtils;
 import edu.stanford.nlp.coref.data.DocumentMaker;
 import edu.stanford.nlp.coref.data.InputDoc;
+import edu.stanford.nlp.coref.neural.*;
 import edu.stanford.nlp.dcoref.*;
 import edu.stanford.nlp.dcoref.Dictionaries;
 import edu.stanford.nlp.dcoref.sievepasses.DeterministicCorefSieve;
+import edu.stanford.nlp.io.IOUtils;
 import edu.stanford.nlp.ling.CoreAnnotations.*;
 import edu.stanford.nlp.ling.CoreLabel;
 import edu.stanford.nlp.pipeline.Annotation;
@@ -18,11 +22,15 @@ import edu.stanford.nlp.semgraph.SemanticGraphCoreAnnotations.*;
 import edu.stanford.nlp.semgraph.SemanticGraphFactory;
 import edu.stanford.nlp.trees.*;
 import edu.stanford.nlp.util.CoreMap;
+import edu.stanford.nlp.util.Pair;
 import edu.stanford.nlp.util.PropertiesUtils;
 import java.io.*;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.*;
+import java.util.stream.Collectors;
 import javax.json.*;
+import org.ejml.simple.SimpleMatrix;
 
 public class Bridge {
   public static void main(String[] arguments) throws Exception {
@@ -37,6 +45,7 @@ public class Bridge {
         "ner.buildEntityMentions", "false"), false);
     var sieve = new Sieve();
     var neural = new Neural();
+    var parts = new NeuralParts(neural);
     var requests = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     for (String line; (line = requests.readLine()) != null; ) {
       Map<String, Object> answer;
@@ -49,6 +58,10 @@ public class Bridge {
           answer = analysis(text, sieve.arrange(text, mentions, false));
         } else if (job.equals("neural")) {
           answer = Map.of("chains", neural.chains(text, mentions, request.getString("genre")));
+        } else if (job.equals("neural inputs")) {
+          answer = parts.inputs(text, mentions);
+        } else if (job.equals("neural weights")) {
+          answer = parts.weights();
         } else {
           var document = sieve.arrange(text, mentions, job.equals("recasens"));
           answer = Map.of("chains", sieve.chains(text, document, spans(request, "doubtful")));
@@ -273,9 +286,14 @@ class Neural {
   final Map<Boolean, CorefAlgorithm> algorithms = new HashMap<>();
   edu.stanford.nlp.coref.data.Dictionaries dictionaries;
 
-  List<Object> chains(Text text, List<List<Mention>> mentions, String genre) throws Exception {
-    Properties properties = PropertiesUtils.asProperties(
+  static Properties properties(String genre) {
+    return PropertiesUtils.asProperties(
         "coref.algorithm", "neural", "coref.conll", String.valueOf(!genre.isEmpty()));
+  }
+
+  edu.stanford.nlp.coref.data.Document arrange(
+      Text text, List<List<Mention>> mentions, String genre) throws Exception {
+    Properties properties = properties(genre);
     if (dictionaries == null) {
       dictionaries = new edu.stanford.nlp.coref.data.Dictionaries(properties);
     }
@@ -286,7 +304,12 @@ class Neural {
       sentence.set(CorefMentionsAnnotation.class, converted);
     }
     var input = new InputDoc(text.annotation, Map.of("DOC_ID", genre + "/"));
-    var document = new DocumentMaker(properties, dictionaries).makeDocument(input);
+    return new DocumentMaker(properties, dictionaries).makeDocument(input);
+  }
+
+  List<Object> chains(Text text, List<List<Mention>> mentions, String genre) throws Exception {
+    Properties properties = properties(genre);
+    var document = arrange(text, mentions, genre);
     algorithms
         .computeIfAbsent(genre.isEmpty(), k -> CorefAlgorithm.fromProps(properties, dictionaries))
         .runCoref(document);
@@ -311,5 +334,87 @@ class Neural {
     made.headString = m.headString;
     made.generic = m.generic;
     return made;
+  }
+}
+
+/**
+ * The inputs and weights of Clark and Manning's general model, for tfmd to train. A pair's features
+ * are its own, each mention's, and the genre, which this model reads as 0. Here a mention's
+ * features go with its embedding, so that few pairs differ in what is left.
+ */
+class NeuralParts {
+  static final int PAIR_FEATURES = 29, MENTION_FEATURES = 17;
+  final Properties properties = Neural.properties("");
+  final Neural neural;
+  NeuralCorefModel model;
+  EmbeddingExtractor embeddings;
+
+  NeuralParts(Neural neural) {
+    this.neural = neural;
+  }
+
+  void load() throws Exception {
+    if (embeddings != null) return;
+    model = IOUtils.readObjectFromURLOrClasspathOrFileSystem(
+        NeuralCorefProperties.modelPath(properties));
+    embeddings = new EmbeddingExtractor(false, IOUtils.readObjectFromURLOrClasspathOrFileSystem(
+        NeuralCorefProperties.pretrainedEmbeddingsPath(properties)), model.getWordEmbeddings(), null);
+  }
+
+  Map<String, Object> inputs(Text text, List<List<Mention>> given) throws Exception {
+    load();
+    var document = neural.arrange(text, given, "");
+    var features = new CategoricalFeatureExtractor(properties, neural.dictionaries);
+    var mentions = CorefUtils.getSortedMentions(document);
+    var byHead = mentions.stream().collect(Collectors.groupingBy(m -> m.headIndex));
+    var candidates = CorefUtils.heuristicFilter(mentions,
+        CorefProperties.maxMentionDistance(properties),
+        CorefProperties.maxMentionDistanceWithStringMatch(properties));
+    SimpleMatrix ofDocument = embeddings.getDocumentEmbedding(document);
+    List<Object> spans = new ArrayList<>(), vectors = new ArrayList<>(), pairs = new ArrayList<>();
+    Map<String, Integer> kinds = new LinkedHashMap<>();
+    for (var m : mentions) {
+      spans.add(text.span(m.sentNum, m.startIndex, m.endIndex));
+      var own = features.getAnaphoricityFeatures(m, document, byHead).rows(0, MENTION_FEATURES);
+      vectors.add(packed(embeddings.getMentionEmbeddings(m, ofDocument).concatRows(own)));
+      for (int id : candidates.getOrDefault(m.mentionID, List.of())) {
+        var pair = features.getPairFeatures(new Pair<>(id, m.mentionID), document, byHead);
+        int kind = kinds.computeIfAbsent(packed(pair.rows(0, PAIR_FEATURES)), k -> kinds.size());
+        pairs.addAll(List.of(document.predictedMentionsByID.get(id).mentionNum, m.mentionNum, kind));
+      }
+    }
+    return Map.of("spans", spans, "vectors", vectors, "kinds", kinds.keySet(), "pairs", pairs);
+  }
+
+  /** For each of the two networks, its layers' kernels and biases in turn. */
+  Map<String, Object> weights() throws Exception {
+    load();
+    SimpleMatrix features = model.getPairFeaturesMatrix();
+    int second = PAIR_FEATURES + MENTION_FEATURES;
+    List<SimpleMatrix> link = new ArrayList<>(model.getPairwiseModel());
+    link.add(0, model.getAntecedentMatrix().concatColumns(features.cols(PAIR_FEATURES, second),
+        model.getAnaphorMatrix(), features.cols(second, second + MENTION_FEATURES),
+        features.cols(0, PAIR_FEATURES)));
+    link.add(1, model.getPairwiseFirstLayerBias());
+    List<SimpleMatrix> fresh = new ArrayList<>(model.getAnaphoricityModel());
+    fresh.set(0, fresh.get(0).cols(0, fresh.get(0).numCols() - 1));
+    return Map.of("link", byRows(link), "new", byRows(fresh));
+  }
+
+  static List<Object> byRows(List<SimpleMatrix> matrices) {
+    List<Object> all = new ArrayList<>();
+    for (SimpleMatrix matrix : matrices) {
+      List<Object> rows = new ArrayList<>();
+      for (int row = 0; row < matrix.numRows(); row++) rows.add(packed(matrix.rows(row, row + 1)));
+      all.add(rows);
+    }
+    return all;
+  }
+
+  /** As big-endian 32-bit floats, in Base64. */
+  static String packed(SimpleMatrix vector) {
+    var bytes = ByteBuffer.allocate(4 * vector.getNumElements());
+    for (int i = 0; i < vector.getNumElements(); i++) bytes.putFloat((float) vector.get(i));
+    return Base64.getEncoder().encodeToString(bytes.array());
   }
 }

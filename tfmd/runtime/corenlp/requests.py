@@ -45,16 +45,22 @@ class Analysis:
 
 def analyse(document: Document, spans: Iterable[Span] | None, cache: Path | None) -> Analysis:
     """Without `spans`, its rules find the mentions. `cache` is a folder that keeps the answers."""
-    request = _request("analyse", document, spans)
-    path = cache and cache / f"{value_digest([NAME, file_digest(BRIDGE), request])[:32]}.json"
-    if path and path.exists():
-        answer = read_json(path, "delete it")
-    else:
-        answer = bridge.ask(request, document.doc_key)
-        if path:
-            write_json(path, answer)
+    answer = ask("analyse", document, spans, cache)
     mentions = {(start, end): Facts(*facts) for start, end, *facts in sorted(answer["mentions"])}
     return Analysis(answer["tags"], answer["parents"], mentions)
+
+
+def ask(
+    job: str, document: Document, spans: Iterable[Span] | None, cache: Path | None
+) -> dict[str, Any]:
+    request = _request(job, document, spans)
+    path = cache and cache / f"{value_digest([NAME, file_digest(BRIDGE), request])[:32]}.json"
+    if path and path.exists():
+        return read_json(path, "delete it")
+    answer = bridge.ask(request, document.doc_key)
+    if path:
+        write_json(path, answer)
+    return answer
 
 
 def link(

@@ -73,6 +73,7 @@ def _unknown_word(name: str, paper: str, part: str) -> Row:
 
 _TWO_EPOCHS = "max_epochs=2", "batch_words=500", "learning_rate=0.00005", "lexical_dropout_rate=0.1"
 _CLARK = "Clark and Manning, own"
+_ONWARD = "Clark and Manning (neural) trained onward"
 
 TABLES = {
     "2": [
@@ -120,6 +121,11 @@ TABLES = {
         Row(_CLARK, "clark_conll", "65.7"),
         Row("Clark and Manning, high_recall", "clark_conll_high_recall", "66.5", _CLARK),
         Row("Clark and Manning, balance", "clark_conll_balance", "67.4", _CLARK),
+        Row(f"{_ONWARD}, own", "clark_retrained_conll", "65.7"),
+        *(
+            Row(f"{_ONWARD}, {mode}", f"clark_retrained_conll_{mode}", paper, f"{_ONWARD}, own")
+            for mode, paper in (("high_recall", "66.5"), ("balance", "67.4"))
+        ),
         Row("2018, gold", "coref_ontogum_gold", against="2018, own"),
         Row("2018, balance", "coref_ontogum_balance", against="2018, own"),
         *_filters("coref_ontogum_balance", "2018, balance"),
