@@ -1,6 +1,7 @@
 """How much to annotate: python benchmarks/adapting.py data/litbank --sizes 2 5 10 30 [--cold]
 
 For each size, it adapts on so many training documents, and prints one JSON line of scores.
+With --chains it adapts the linker too, and gives CoNLL F1 with singletons and without.
 """
 
 import argparse
@@ -11,6 +12,7 @@ from pathlib import Path
 import tfmd
 from tfmd.formats import read_documents, write_documents
 from tfmd.metrics.mentions import count_mentions
+from tfmd.metrics.report import coreference_report
 from tfmd.workflows.adapt.adapting import adapt
 
 COLD_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -21,19 +23,22 @@ def main() -> None:
     parser.add_argument("corpus", type=Path, help="a folder that the set-up prepared")
     parser.add_argument("--sizes", type=int, nargs="+", default=[2, 5, 10, 30])
     parser.add_argument("--cold", action="store_true", help="start from the pretrained encoder")
+    parser.add_argument("--model", help="go onward from this model instead of the default")
+    parser.add_argument("--chains", action="store_true")
     parser.add_argument("--split", choices=("dev", "test"), default="test")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     options = parser.parse_args()
     train, gold = (
         read_documents(options.corpus / f"{s}.jsonlines") for s in ("train", options.split)
     )
-    encoder = COLD_ENCODER if options.cold else None
+    start = {"encoder": COLD_ENCODER} if options.cold else {"model": options.model}
     for size in options.sizes:
         with tempfile.TemporaryDirectory() as folder:
             corrected, model = Path(folder, "corrected.jsonlines"), Path(folder, "model")
             write_documents(train[:size], corrected)
-            adapt([str(corrected)], model, encoder=encoder, overrides=options.set)
+            adapt([str(corrected)], model, overrides=options.set, chains=options.chains, **start)
             pairs = list(zip(gold, tfmd.load(model).pipe(gold), strict=True))
+            linked = list(tfmd.load(model, chains=True).pipe(gold)) if options.chains else []
         counts = [count_mentions([pair]) for pair in pairs]
         scores = {
             "documents": size,
@@ -45,6 +50,10 @@ def main() -> None:
                 for d, c in zip(gold, counts, strict=True)
             },
         }
+        if linked:
+            pairs = list(zip(gold, linked, strict=True))
+            reports = (coreference_report(pairs, singletons) for singletons in (True, False))
+            scores["conll_f1"] = [round(100 * report["conll_f1"], 2) for report in reports]
         print(json.dumps(scores), flush=True)
 
 

@@ -61,7 +61,8 @@ def test_a_student_reads_past_the_full_stop_and_learns_links(tfmd, tiny_bert):
     write_documents([Document("bare", second.sentences)], "bare")
     write_documents([first], "chained")
     tfmd.must("label", "train.jsonlines", "bare", "--model", "english-2", "--chains", "-o", "own")
-    chosen = CALM | {"encoder": "bert", "bert_model": tiny_bert, "window_tokens": 40}
+    tfmd.must("train", "tiny", encoder="bert", bert_model=tiny_bert, max_step=1, log_root="first")
+    chosen = CALM | {"encoder": "bert", "start_from": "first/tiny", "window_tokens": 40}
     chosen |= {"teacher": "own", "unlabelled_paths": "bare", "chain_paths": "chained"}
     chosen |= {"link_weight": 1, "max_step": 20, "eval_frequency": 20, "batching": "length"}
     assert "with the chains of chained" in tfmd.must("train", "tiny", **chosen).err
