@@ -9,7 +9,7 @@ from typing import Any
 from tfmd.corpora.choices import DATA
 from tfmd.corpora.provenance import provenance_of
 from tfmd.document import Document
-from tfmd.errors import TfmdError, suggest
+from tfmd.errors import TfmdError
 from tfmd.formats import read_documents
 from tfmd.models.identities import Provenance
 from tfmd.settings.typed import CommonSettings
@@ -49,7 +49,8 @@ def leaving_out(corpora: Sequence[Corpus], patterns: Sequence[str]) -> list[Corp
         found = {key for key in keys if key == pattern or fnmatchcase(key, pattern)}
         if not found:
             raise TfmdError(
-                f"left_out_documents: no training document is '{pattern}'; {suggest(pattern, keys)}"
+                f"left_out_documents: no training document is '{pattern}'; remove it, or write it "
+                f"like the key '{min(keys, default='')}'"
             )
         left_out |= found
     return [

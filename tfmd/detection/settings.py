@@ -55,6 +55,7 @@ class DetectionSettings(EncoderSettings, ScorerSettings, TrainingSettings):
     gold_last: bool = False
     link_weight: float = 0.0
     chain_paths: Annotated[tuple[str, ...], FREE] = ()
+    more_labels: Annotated[str, FREE] = ""
     left_out_documents: tuple[str, ...] = ()
     altered_share: Annotated[float, SHARE] = 0.0
     recased_share: Annotated[float, SHARE] = 0.0
@@ -67,7 +68,7 @@ class DetectionSettings(EncoderSettings, ScorerSettings, TrainingSettings):
                 "embedder", "the BiLSTM has nothing to read; set context_embeddings or an embedder"
             )
         check_unlabelled(self)
-        for key in ("altered_share", "gold_repeats", "gold_last", "chain_paths"):
+        for key in ("altered_share", "gold_repeats", "gold_last", "chain_paths", "more_labels"):
             if not self.teacher and getattr(self, key) != getattr(DetectionSettings, key):
                 raise SettingError(key, f"{key} is for a student; set teacher, or leave it out")
         if self.chain_paths and not self.link_weight:

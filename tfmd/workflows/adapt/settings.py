@@ -100,6 +100,7 @@ def scheduled(base: DetectionSettings, documents: list[Document]) -> DetectionSe
         gold_repeats=1,
         gold_last=False,
         chain_paths=(),
+        more_labels="",
         left_out_documents=(),
         link_weight=base.link_weight * any(d.chains and d.has_own_chains for d in documents),
         altered_share=0.0,
