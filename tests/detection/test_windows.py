@@ -63,9 +63,13 @@ def test_a_student_reads_past_the_full_stop_and_learns_links(tfmd, tiny_bert):
     tfmd.must("label", "train.jsonlines", "bare", "--model", "english-2", "--chains", "-o", "own")
     tfmd.must("train", "tiny", encoder="bert", bert_model=tiny_bert, max_step=1, log_root="first")
     chosen = CALM | {"encoder": "bert", "start_from": "first/tiny", "window_tokens": 40}
-    chosen |= {"teacher": "own", "unlabelled_paths": "bare", "chain_paths": "chained"}
+    write_documents([Document("plain", second.sentences[::-1])], "plain")
+    tfmd.must("label", "plain", "--model", "english-1", "-o", "more")
+    chosen |= {"teacher": "own", "unlabelled_paths": "[bare, plain]", "chain_paths": "chained"}
     chosen |= {"link_weight": 1, "max_step": 20, "eval_frequency": 20, "batching": "length"}
-    assert "with the chains of chained" in tfmd.must("train", "tiny", **chosen).err
+    assert "'plain' has no labels" in tfmd("train", "tiny", **chosen).error
+    said = tfmd.must("train", "tiny", **chosen, more_labels="more").err
+    assert "with the chains of chained" in said and "and english-1" in said
     assert not [name for name in read_arrays(Path("logs/tiny", WEIGHTS)) if "links" in name]
     assert read_arrays(Path("logs/tiny", CHECKPOINT))["weights/links/query/kernel"].any()
 

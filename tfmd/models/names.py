@@ -14,22 +14,23 @@ class BundledModel(NamedTuple):
     """By task."""
 
 
+def _parts(name: str, *tasks: str) -> dict[str, Path]:
+    return {task: _PRETRAINED / name / task for task in tasks}
+
+
 BUNDLED_MODELS = {
-    "english-2": BundledModel(
+    "english-3": BundledModel(
         "English mentions, GUM's ten types, singletons, chains and speakers; can be trained onward",
-        {
-            task: _PRETRAINED / "english-2" / task
-            for task in (MENTIONS, SINGLETONS, CHAINS, SPEAKERS)
-        },
+        _parts("english-3", MENTIONS, SINGLETONS, CHAINS, SPEAKERS),
     ),
     "english-large": BundledModel(
         "The same, more accurate and far slower; needs the train extra, and downloads 500 MB",
-        {
-            MENTIONS: _PRETRAINED / "english-large" / "mentions",
-            SINGLETONS: _PRETRAINED / "english-large" / "singletons",
-            CHAINS: _PRETRAINED / "english-large" / "chains",
-            SPEAKERS: _PRETRAINED / "english-2" / "speakers",  # a ranker reads no token vectors
-        },
+        # A ranker reads no token vectors, so it can serve another model.
+        _parts("english-large", MENTIONS, SINGLETONS, CHAINS) | _parts("english-2", SPEAKERS),
+    ),
+    "english-2": BundledModel(
+        "The same from a model that reads one sentence at a time, and is worse at pronouns",
+        _parts("english-2", MENTIONS, SINGLETONS, CHAINS, SPEAKERS),
     ),
     "english-1": BundledModel(
         "The same types from a less accurate model, which reads only lower case",
@@ -44,7 +45,8 @@ STORED_ALIAS_MEANS = "english-1"
 
 def name_of(folder: Path) -> str:
     """The name of the bundled model that `folder` belongs to, if any."""
-    return next((name for name, m in BUNDLED_MODELS.items() if folder in m.folders.values()), "")
+    names = [name for name, model in BUNDLED_MODELS.items() if folder in model.folders.values()]
+    return folder.parent.name if len(names) > 1 else "".join(names)  # a part may be lent
 
 
 def bundled_with(task: str, folder: Path) -> str:
