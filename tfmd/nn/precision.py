@@ -3,7 +3,7 @@
 import timeit
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 
 from tfmd.nn.backend import keras, tf
 
@@ -13,9 +13,12 @@ _LINEAR, _CUBIC = 1.5957691, 0.0713548
 
 @cache
 def bfloat16_is_faster() -> bool:
+    """By `einsum`, as BERT uses. A `matmul` goes through float32 where bfloat16 is very slow."""
+
     def seconds(kind: tf.DType) -> float:
         matrix = tf.ones([768, 768], kind)
-        return min(timeit.repeat(lambda: tf.matmul(matrix, matrix).numpy(), number=1, repeat=12))
+        product = partial(tf.einsum, "ab,bc->ac", matrix, matrix)
+        return min(timeit.repeat(lambda: product().numpy(), number=1, repeat=6))
 
     return seconds(tf.float32) > _LEAST_GAIN * seconds(tf.bfloat16)
 
