@@ -45,8 +45,8 @@ STORED_ALIAS_MEANS = "english-1"
 
 def name_of(folder: Path) -> str:
     """The name of the bundled model that `folder` belongs to, if any."""
-    names = [name for name, model in BUNDLED_MODELS.items() if folder in model.folders.values()]
-    return folder.parent.name if len(names) > 1 else "".join(names)  # a part may be lent
+    oldest_first = reversed(BUNDLED_MODELS.items())  # a newer model may borrow a part
+    return next((name for name, model in oldest_first if folder in model.folders.values()), "")
 
 
 def bundled_with(task: str, folder: Path) -> str:
