@@ -60,9 +60,9 @@ def packed(text: str) -> dict[str, bytes]:
     }
 
 
-def compare_characters(text: str) -> None:
+def compare_characters(text: str, model: str | None) -> None:
     """A file that gives an earlier one's very text is not predicted again."""
-    detector, found = tfmd.load(chains=True, threads=1), {}
+    detector, found = tfmd.load(model, chains=True, threads=1), {}
     by_text: dict[str, dict[str, int]] = {}
     for name, content in list(packed(text).items())[:-2]:
         (document,) = parse_files({name: content}, name)
@@ -90,13 +90,17 @@ def time_growth(text: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("novel", type=Path, help="plain text whose lines are not wrapped")
+    parser.add_argument("--model")
     parser.add_argument("--growth", action="store_true")
     parser.add_argument("--characters", type=int, default=600_000, help="of the larger input")
     options = parser.parse_args()
     logging.disable()
     sys.path.append(str(SUPPORT))
     text = read_documents(options.novel, "text")[0].text or ""
-    time_growth(text[: options.characters // 10]) if options.growth else compare_characters(text)
+    if options.growth:
+        time_growth(text[: options.characters // 10])
+    else:
+        compare_characters(text, options.model)
 
 
 if __name__ == "__main__":
