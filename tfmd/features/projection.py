@@ -13,6 +13,7 @@ from tfmd.models.folder import read_arrays, write_arrays
 
 PROJECTION = "projection.safetensors"
 _SMALL_ROWS, _SMALL_MATRIX = 4, 250_000
+_ONE_THREADS_PRODUCT = 500_000  # multiplications; OpenBLAS shares out any more
 _SPREAD = 0.4  # about GloVe's own, so that the paper's learning rates suit any file
 
 
@@ -70,7 +71,8 @@ class Projection:
         if self.matrix.size > _SMALL_MATRIX:  # it leaves the cache, and its network is far slower
             return self(vectors.reshape(-1, len(self.mean))).reshape(*vectors.shape[:-1], self.size)
         flat = vectors.reshape(-1, len(self.mean))
-        padded = np.zeros((-(-len(flat) // _SMALL_ROWS), _SMALL_ROWS, len(self.mean)), np.float32)
+        rows = min(_SMALL_ROWS, _ONE_THREADS_PRODUCT // self.matrix.size)
+        padded = np.zeros((-(-len(flat) // rows), rows, len(self.mean)), np.float32)
         padded.reshape(-1, len(self.mean))[: len(flat)] = flat
         projected = self(padded).reshape(-1, self.size)
         return projected[: len(flat)].reshape(*vectors.shape[:-1], self.size)
