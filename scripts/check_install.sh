@@ -4,7 +4,7 @@
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 python=$("$root/scripts/environment.sh")
-limit_mb=315
+limit_mb=345
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"

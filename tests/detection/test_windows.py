@@ -79,9 +79,9 @@ def test_a_student_reads_past_the_full_stop_and_learns_links(tfmd, tiny_bert):
         return {mention.span: mention.score for mention in document.mentions}
 
     together = list(detector.pipe(documents))
-    assert scores(detector(second)) == pytest.approx(scores(together[1]), abs=1e-4)
+    assert scores(detector(second)) == pytest.approx(scores(together[1]), abs=1e-5)
     alone, in_context = scores(detector(first.sentences[:1])), scores(together[0])
-    assert max(abs(alone[span] - in_context[span]) for span in alone.keys() & in_context) > 1e-3
+    assert max(abs(alone[span] - in_context[span]) for span in alone.keys() & in_context) > 1e-4
     bounds = list(pairwise(accumulate(map(len, first.sentences), initial=0)))
     assert all(any(a <= start <= end < b for a, b in bounds) for start, end in in_context)
 

@@ -18,7 +18,7 @@ SOON = 60
 
 @pytest.fixture(scope="module")
 def client():
-    with in_this_process(max_characters=5000) as client:
+    with in_this_process(max_characters=5000, served={"model": "english-2"}) as client:
         yield client
 
 

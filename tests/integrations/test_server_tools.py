@@ -16,7 +16,7 @@ SHOWN = [("Ada", "PER"), ("her bicycle", "Object"), ("her", "PER"), ("The miller
 
 @pytest.fixture(scope="module")
 def client():
-    with in_this_process(served={"renames": {"person": "PER"}}) as client:
+    with in_this_process(served={"model": "english-2", "renames": {"person": "PER"}}) as client:
         yield client
 
 

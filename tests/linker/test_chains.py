@@ -292,7 +292,7 @@ def test_chains_need_no_tensorflow_and_one_pass():
 def test_the_bundled_linker_is_under_5_mb_and_never_saw_the_sample_novel():
     model = package.load(chains=True).stages[1].model
     assert sum(path.stat().st_size for path in model.folder.rglob("*")) < 5e6
-    assert "without 1342_" in model.description.trained_on
+    assert "1342_" in model.description.trained_on.partition("without")[2]
 
 
 def test_vectors_that_wait_on_the_disk_change_nothing(linking, monkeypatch):

@@ -254,7 +254,7 @@ def test_a_linker_learns_for_any_detector_and_is_exported(tfmd):
     tfmd.must("train", "tiny", max_step=150, eval_frequency=150, **calm)
     with Path("experiments.conf").open("a") as config:
         config.write(LINKER)
-    assert "with the heads of english-2" in tfmd("train", "chains").err
+    assert "with the heads of english-3" in tfmd("train", "chains").err
     report = tfmd("evaluate", "chains", "--json").json
     assert report["conll_f1"] > 0.95 * report["f1"] > 0.8
     document = read_documents("train.jsonlines")[0]
@@ -286,4 +286,4 @@ def test_adapt_trains_a_linker_onward_that_moves_with_its_detector(tfmd, monkeyp
     assert (
         len(detector(mine[0]).clusters) < 5 < 8 < len(package.load(chains=True)(mine[0]).clusters)
     )
-    assert "onward from english-2" in detector.stages[1].description.trained_on
+    assert "onward from english-3" in detector.stages[1].description.trained_on

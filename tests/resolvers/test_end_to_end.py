@@ -406,7 +406,7 @@ def test_a_filter_is_recorded_again_without_training_unless_features_learnt_its_
         filtering = {"singleton_filter": "pairs", "likely_singleton_below": below}
         assert "Training had finished" in tfmd("train", "resolver", **chosen, **filtering).err
         settings = package.load("logs/resolver", given_mentions=True).description.settings
-        assert (settings.likely_singleton_below, settings.singleton_source) == (below, "english-2")
+        assert (settings.likely_singleton_below, settings.singleton_source) == (below, "english-3")
     assert Path("logs/resolver/weights.safetensors").read_bytes() == weights
     flagged = chosen | {"singleton_features": "[pairs]"}
     tfmd.must("train", "resolver", "--restart", **flagged)

@@ -29,9 +29,9 @@ TRAINED = FIXTURES / "version_1" / "logs" / "pieces"
 
 
 def test_the_models_are_listed_and_open_by_name(tfmd):
-    assert tfmd("models").out.split()[:2] == ["english-2", "default"]
+    assert tfmd("models").out.split()[:2] == ["english-3", "default"]
     wanted = tfmd("predict", "--text", STORY, "--singletons").json
-    for name in ("english-2", "bundled"):
+    for name in ("english-3", "bundled"):
         flags = ("--model", name, "--singleton-model", name)
         assert tfmd("predict", "--text", STORY, *flags).json == wanted
     assert "did you mean 'english-1'" in tfmd("predict", "-", "--model", "english1").error
@@ -44,7 +44,7 @@ def test_a_bundled_model_gets_its_own_singleton_model(name):
 
 def test_a_model_in_a_folder_of_a_bundled_name_is_still_opened(tfmd):
     shutil.copytree(EXPORTED, "bundled")
-    shutil.copytree(EXPORTED, "english-2")
+    shutil.copytree(EXPORTED, "english-3")
     outcome = tfmd("predict", "--text", STORY, "--model", "bundled")
     assert outcome.json == tfmd("predict", "--text", STORY, "--model", EXPORTED).json
     assert "Using the folder ./bundled" in outcome.err
@@ -62,14 +62,14 @@ def test_bundled_is_the_default_in_a_config_and_english_1_in_a_stored_folder(mon
 def test_a_pickle_holds_the_name_and_opens_where_the_package_lies_elsewhere(tmp_path):
     detector = package.load(singletons=True, threads=1)
     stored = pickle.dumps(detector)
-    assert b"english-2" in stored and b"pretrained" not in stored and len(stored) < 2000
+    assert b"english-3" in stored and b"pretrained" not in stored and len(stored) < 2000
     shutil.copytree(ROOT / "tfmd", tmp_path / "tfmd")
     program = (
         "import pickle, sys; detector = pickle.load(sys.stdin.buffer);"
         "print(detector.stages[0].model.folder, len(detector(sys.argv[1]).mentions))"
     )
     shown = subprocess.check_output([sys.executable, "-c", program, STORY], input=stored).decode()
-    folder = tmp_path / "tfmd/pretrained/english-2/mentions"
+    folder = tmp_path / "tfmd/pretrained/english-3/mentions"
     assert shown == f"{folder} {len(detector(STORY).mentions)}\n"
 
 

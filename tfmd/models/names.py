@@ -37,7 +37,7 @@ BUNDLED_MODELS = {
         {MENTIONS: _PRETRAINED / "english", SINGLETONS: _PRETRAINED / "singletons"},
     ),
 }
-DEFAULT_MODEL = "english-2"
+DEFAULT_MODEL = "english-3"
 DEFAULT_ALIAS = "bundled"
 STORED_ALIAS_MEANS = "english-1"
 """Folders now store a name. Those that store the alias are from when this was the only model."""
