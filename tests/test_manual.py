@@ -44,8 +44,9 @@ english_2_chains { max_step = 2, left_out_documents = [], word_model = "" }
 english_large { embedder = BERT, max_epochs = 60, learning_rate = 0.03 }
 english_large_chains { max_step = 2, left_out_documents = [], word_model = "", vector_size = 8 }
 english_2_speakers { max_step = 2 }
-english_3_linking { start_from = logs/english_2, teacher = logs/english_2_teacher, gold_last = false }
+english_3_linking { start_from = logs/english_2, teacher = logs/english_2_teacher }
 english_3_linking { unlabelled_paths = [], left_out_documents = [], max_step = 2 }
+english_3_linking { gold_last = false }
 english_3 { more_labels = "", unlabelled_paths = [], unlabelled_words = [], learning_rate = 0.001 }
 english_3_chains { token_model = english-3, teacher = "", unlabelled_paths = [], vector_size = 8 }
 english_2_teacher { embedder = BERT, max_epochs = 60 }
