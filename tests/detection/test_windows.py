@@ -66,7 +66,7 @@ def test_a_student_reads_past_the_full_stop_and_learns_links(tfmd, tiny_bert):
     write_documents([Document("plain", second.sentences[::-1])], "plain")
     tfmd.must("label", "plain", "--model", "english-1", "-o", "more")
     chosen |= {"teacher": "own", "unlabelled_paths": "[bare, plain]", "chain_paths": "chained"}
-    chosen |= {"link_weight": 1, "max_step": 20, "eval_frequency": 20, "batching": "length"}
+    chosen |= {"link_weight": 1, "max_step": 60, "eval_frequency": 60, "batching": "length"}
     assert "'plain' has no labels" in tfmd("train", "tiny", **chosen).error
     said = tfmd.must("train", "tiny", **chosen, more_labels="more").err
     assert "with the chains of chained" in said and "and english-1" in said
@@ -81,7 +81,7 @@ def test_a_student_reads_past_the_full_stop_and_learns_links(tfmd, tiny_bert):
     together = list(detector.pipe(documents))
     assert scores(detector(second)) == pytest.approx(scores(together[1]), abs=1e-5)
     alone, in_context = scores(detector(first.sentences[:1])), scores(together[0])
-    assert max(abs(alone[span] - in_context[span]) for span in alone.keys() & in_context) > 1e-4
+    assert max(abs(alone[span] - in_context[span]) for span in alone.keys() & in_context) > 1e-3
     bounds = list(pairwise(accumulate(map(len, first.sentences), initial=0)))
     assert all(any(a <= start <= end < b for a, b in bounds) for start, end in in_context)
 
