@@ -93,6 +93,12 @@ def test_a_model_garden_checkpoint(tmp_path, tiny_bert, root):
     assert_outputs(replace(files, shape=replace(files.shape, hidden_act="gelu")), EXPECTED["tiny"])
     with pytest.raises(TfmdError, match="encoder.layer.2.* is missing"):
         loaded(replace(files, shape=replace(files.shape, num_hidden_layers=3)))
+    ids = np.array([EXPECTED["tiny"]["ids"]], np.int32)
+    whole, lowest = (
+        run_bert(loaded(replace(files, shape=files.shape.with_layers(n, ""))), ids, ids * 0 + 1)
+        for n in (0, 1)
+    )
+    np.testing.assert_allclose(lowest, whole[:1], atol=1e-6)
 
 
 def test_frozen_features_are_three_layers_of_wordpiece_means(tiny_bert):

@@ -79,6 +79,7 @@ class DetectionSettings(EncoderSettings, ScorerSettings, TrainingSettings):
             "altered_share",
             "bfloat16",
             "frozen_embeddings",
+            "bert_layers",
             "window_tokens",
         ):
             if getattr(self, key) and self.encoder != "bert":

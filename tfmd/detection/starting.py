@@ -18,6 +18,9 @@ from tfmd.settings.typed import SHAPE, settings_of
 if TYPE_CHECKING:
     from tfmd.detection.network import SpanNetwork
 
+_NEED_NO_NEW_WEIGHTS = "window_tokens", "bert_layers"
+"""The settings of the kind `SHAPE` in which a model may differ from its start."""
+
 
 def find_start(place: Place) -> StoredModel:
     start = find_model(place).require(MENTIONS)
@@ -33,10 +36,10 @@ def describe_onward(start: StoredModel, settings: DetectionSettings) -> Descript
     """The network and what it reads are the start's, and the schedule is in `settings`."""
     old, origin = start.description, start.identity
     keys = (key for key, setting in settings_of(MENTIONS).items() if setting.change is SHAPE)
-    inherited = {key: getattr(old.settings, key) for key in keys}
-    # No weight depends on the windows, so a model that read sentences can learn to read them.
-    inherited["window_tokens"] = settings.window_tokens or old.settings.window_tokens
-    settings = replace(settings, **inherited)
+    own = {key for key in _NEED_NO_NEW_WEIGHTS if getattr(settings, key)}
+    settings = replace(settings, **{k: getattr(old.settings, k) for k in keys if k not in own})
+    if old.bert:
+        old = replace(old, bert=old.bert.with_layers(settings.bert_layers, start.name))
     origin = replace(origin, name=f"{start.name} ({old.trained_on})")
     if settings.language != old.settings.language:
         old = replace(old, familiar=None)
@@ -46,7 +49,8 @@ def describe_onward(start: StoredModel, settings: DetectionSettings) -> Descript
 def fill_from(start: StoredModel, network: "SpanNetwork", labels: list[str]) -> None:
     from tfmd.nn.network import assign, values_of
 
-    weights = values_of(load_network(start).named_weights())
+    of_start = load_network(start).named_weights()
+    weights = values_of({name: of_start[name] for name in network.named_weights()})
     shares = class_shares(start.description.labels, labels)
     for name, axis in network.scorer.class_axes.items():
         name = f"{network.scorer.name}/{name}"

@@ -69,7 +69,8 @@ def describe_encoder(run: TrainingRun, bert: BertFiles | None) -> Description:
     """A new model, with all that its encoder reads."""
     settings = run.experiment.settings
     if bert:
-        return Description(settings, bert=bert.shape, wordpieces=bert.vocabulary)
+        shape = bert.shape.with_layers(settings.bert_layers, settings.bert_model)
+        return Description(settings, bert=shape, wordpieces=bert.vocabulary)
     attends = settings.model_heads and settings.scorer == "ffnn"
     characters = {character for d in run.corpus.documents for character in "".join(d.tokens)}
     return Description(

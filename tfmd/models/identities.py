@@ -1,8 +1,10 @@
 """How a model, a cache or the set-up records the embeddings and corpora that it stands on."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+from tfmd.errors import TfmdError
 
 ELMO_HANDLE = "https://tfhub.dev/google/elmo/2"
 STAND_IN_BERT = "google-bert/bert-base-cased"
@@ -95,6 +97,12 @@ class BertShape:
     type_vocab_size: int
     hidden_act: str
     layer_norm_eps: float = 1e-12
+
+    def with_layers(self, layers: int, name: str) -> Self:
+        """The lowest `layers` of the BERT called `name`, or all of them for 0."""
+        if layers > self.num_hidden_layers:
+            raise TfmdError(f"{name}: has {self.num_hidden_layers} layers; lower bert_layers")
+        return replace(self, num_hidden_layers=layers or self.num_hidden_layers)
 
 
 @dataclass(frozen=True)

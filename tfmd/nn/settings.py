@@ -20,6 +20,7 @@ class EncoderSettings(InputSettings):
     lexical_dropout_rate: Annotated[float, RATE] = 0.5
     lstm_dropout_rate: Annotated[float, RATE] = 0.4
     bert_model: Annotated[str, SHAPE] = "google-bert/bert-base-cased"
+    bert_layers: Annotated[int, SHAPE] = 0
     bert_dropout_rate: Annotated[float, RATE] = 0.1
     frozen_embeddings: bool = False
 
