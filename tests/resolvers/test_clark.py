@@ -13,13 +13,13 @@ from tfmd.document import Document, Mention
 from tfmd.formats import read_documents, write_documents
 from tfmd.metrics.report import coreference_report
 from tfmd.models.folder import WEIGHTS, read_arrays, read_notes, write_arrays
+from tfmd.resolvers.resolution import chains_of
 from tfmd.resolvers.stanford.retrained import ranking
 from tfmd.resolvers.stanford.retrained.batches import batch_of
 from tfmd.resolvers.stanford.retrained.features import THRESHOLD, inputs_of, released_weights
 from tfmd.resolvers.stanford.retrained.ranking import (
     Choices,
     best_antecedents,
-    chains_of,
     choices_of,
 )
 from tfmd.resolvers.stanford.retrained.rewards import b_cubed_after

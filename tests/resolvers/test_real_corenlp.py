@@ -12,8 +12,9 @@ import tfmd as package
 from tfmd.corpora.sample import read_sample
 from tfmd.document import Document, Mention
 from tfmd.formats import read_documents, write_documents
+from tfmd.resolvers.resolution import chains_of
 from tfmd.resolvers.stanford.retrained.features import inputs_of, released_weights
-from tfmd.resolvers.stanford.retrained.ranking import best_antecedents, chains_of, choices_of
+from tfmd.resolvers.stanford.retrained.ranking import best_antecedents, choices_of
 from tfmd.runtime.corenlp.jars import class_path
 from tfmd.runtime.corenlp.process import JAVA_OPTIONS, bridge
 from tfmd.runtime.corenlp.requests import analyse, link

@@ -32,6 +32,15 @@ class Resolution:
         return replace(self.on(document, document.mentions), clusters=clusters)
 
 
+def chains_of(spans: list[Span], antecedents: list[int]) -> list[list[Span]]:
+    """Those of several mentions. A mention that starts a chain is its own antecedent."""
+    chains: list[list[Span]] = []  # one for each mention, which those of a chain share
+    for mention, antecedent in enumerate(antecedents):
+        chains.append(chains[antecedent] if antecedent < mention else [])
+        chains[-1].append(spans[mention])
+    return sorted(sorted(c) for s, c in zip(spans, chains, strict=True) if c[0] == s and c[1:])
+
+
 def kept_spans(resolved: Iterable[tuple[Document, Resolution]]) -> Counts:
     """The spans that were kept for linking, against the documents' linked mentions."""
     total = Counts()

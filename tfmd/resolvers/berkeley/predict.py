@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfmd.document import Span
 from tfmd.models.folder import WEIGHTS, read_arrays
 from tfmd.models.validation import damaged
 from tfmd.resolvers.berkeley.features import features_of
 from tfmd.resolvers.berkeley.graph import NO_FEATURE, SLOTS, build_graph
 from tfmd.resolvers.berkeley.settings import BerkeleySettings
 from tfmd.resolvers.parsed import Parsed, ParsedResolver, Resolve, parse
-from tfmd.resolvers.resolution import Resolution
+from tfmd.resolvers.resolution import Resolution, chains_of
 from tfmd.runtime.stored import StoredModel
 
 
@@ -31,14 +30,13 @@ class Ranker:
         graph = build_graph(features, lambda name: self._rows.get(name, NO_FEATURE))
         runs = np.split(graph.scores(self._weights[graph.used]), graph.firsts[1:])
         doubtful = np.array([mention.span in parsed.doubtful for mention in parsed.mentions])
-        chains: list[list[Span]] = []  # one for each mention, which those of a chain share
-        for index, (mention, scores) in enumerate(zip(parsed.mentions, runs, strict=True)):
+        antecedents = []
+        for index, scores in enumerate(runs):
             scores[:-1][doubtful[:index] & doubtful[index]] = -np.inf
-            best = index - int(scores[::-1].argmax())  # of equals, a new chain or else the nearest
-            chains.append(chains[best] if best < index else [])
-            chains[-1].append(mention.span)
-        distinct = {chain[0]: chain for chain in chains if len(chain) > 1}
-        return Resolution(sorted(map(sorted, distinct.values())), parsed.mentions)
+            # Of equals, a new chain wins, or else the nearest.
+            antecedents.append(index - int(scores[::-1].argmax()))
+        spans = [mention.span for mention in parsed.mentions]
+        return Resolution(chains_of(spans, antecedents), parsed.mentions)
 
 
 def open_ranker(model: StoredModel, settings: BerkeleySettings, cache: Path | None) -> Resolve:

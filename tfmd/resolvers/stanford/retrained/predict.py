@@ -7,9 +7,9 @@ from tfmd.document import Document
 from tfmd.models.folder import WEIGHTS, read_arrays
 from tfmd.models.validation import damaged
 from tfmd.resolvers.parsed import ParsedResolver, Resolve, parse
-from tfmd.resolvers.resolution import Resolution
+from tfmd.resolvers.resolution import Resolution, chains_of
 from tfmd.resolvers.stanford.retrained.features import THRESHOLD, inputs_of
-from tfmd.resolvers.stanford.retrained.ranking import best_antecedents, chains_of, choices_of
+from tfmd.resolvers.stanford.retrained.ranking import best_antecedents, choices_of
 from tfmd.resolvers.stanford.retrained.settings import ClarkSettings
 from tfmd.runtime.stored import StoredModel
 

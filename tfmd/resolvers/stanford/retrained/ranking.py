@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfmd.document import Span
 from tfmd.models.folder import Arrays
 from tfmd.resolvers.stanford.retrained.features import Inputs
 
@@ -71,11 +70,3 @@ def best_antecedents(choices: list[Choices], threshold: float = 0.0) -> list[int
         int(own.antecedents[at if own.scores[at] > own.scores[0] + threshold else 0])
         for own, at in best
     ]
-
-
-def chains_of(spans: list[Span], antecedents: list[int]) -> list[list[Span]]:
-    chains: list[list[Span]] = []  # one for each mention, which those of a chain share
-    for mention, antecedent in enumerate(antecedents):
-        chains.append(chains[antecedent] if antecedent < mention else [])
-        chains[-1].append(spans[mention])
-    return sorted(sorted(c) for s, c in zip(spans, chains, strict=True) if c[0] == s and c[1:])

@@ -11,9 +11,10 @@ from tfmd.metrics.report import coreference_report
 from tfmd.models.folder import Arrays
 from tfmd.models.identities import Provenance
 from tfmd.nn.run_folder import Trained, TrainingRun, prepare_folder
+from tfmd.resolvers.resolution import chains_of
 from tfmd.resolvers.stanford.retrained.batches import Example, RivalBatches
 from tfmd.resolvers.stanford.retrained.features import THRESHOLD, inputs_of, released_weights
-from tfmd.resolvers.stanford.retrained.ranking import best_antecedents, chains_of, choices_of
+from tfmd.resolvers.stanford.retrained.ranking import best_antecedents, choices_of
 from tfmd.resolvers.stanford.retrained.settings import ClarkDescription
 from tfmd.resolvers.upstream import keep_copies, upstream_models
 from tfmd.runtime.corenlp.jars import NAME
