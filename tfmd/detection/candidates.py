@@ -23,7 +23,8 @@ from tfmd.runtime.scoring import Runner
 from tfmd.runtime.stages import Progress
 
 T = TypeVar("T")
-_Columns = tuple[NDArray[Any], ...]  # starts, ends, logits, labels, and each projection's vectors
+_Columns = tuple[NDArray[Any], ...]
+"""Starts, ends, logits, labels, the labels' scores, and each projection's vectors."""
 
 
 def find_mentions(
@@ -67,6 +68,12 @@ class SpanScoring:
     """Spans with lower log-odds are not kept."""
     projections: Sequence[Projection] = ()
     """For each, the candidates carry their tokens' vectors."""
+    with_label_scores: bool = False
+    """Only `whole` gives them."""
+
+    @property
+    def _label_columns(self) -> int:
+        return max(1, len(self.runner.description.labels)) if self.with_label_scores else 0
 
     def whole(self, documents: Iterable[Document]) -> Iterator[tuple[Document, Candidates]]:
         """Yield each document, in order, with its spans."""
@@ -108,9 +115,10 @@ class SpanScoring:
         visible = list(map(VisibleTokens, documents))
         scored = score_rows(self.runner, documents, visible, self._score)
         nothing = tuple(np.zeros(0, kind) for kind in (np.int32, np.int32, np.float32, np.int32))
+        nothing += (np.zeros((0, self._label_columns), np.float32),)
         nothing += tuple(np.zeros((0, p.size), np.float16) for p in self.projections)
         for document, tokens, rows in zip(documents, visible, scored, strict=True):
-            starts, ends, logits, labels, *found = map(
+            starts, ends, logits, labels, by_label, *found = map(
                 np.concatenate, zip(nothing, *rows, strict=True)
             )
             kept = tokens.has_words(starts, ends)
@@ -119,7 +127,8 @@ class SpanScoring:
             vectors = [np.zeros((count, p.size), np.float16) for p in self.projections]
             for of_all, of_visible in zip(vectors, found, strict=True):
                 of_all[places] = of_visible
-            yield Candidates(count, places[starts], places[ends], logits, labels, vectors)
+            scores = by_label[kept] if self.with_label_scores else None
+            yield Candidates(count, places[starts], places[ends], logits, labels, vectors, scores)
 
     def _score(self, batch: Batch) -> dict[Row, _Columns]:
         rows, score = batch.rows, self.runner.score
@@ -138,10 +147,12 @@ class SpanScoring:
             layers = batch.inputs["contextual"]  # [rows, tokens, size, layers]
             outputs["token_vectors"] = layers.reshape(*layers.shape[:2], -1)
         vectors = [p.on_one_core(outputs["token_vectors"]) for p in self.projections]
+        by_label = outputs["scores"][..., outputs["scores"].shape[-1] - self._label_columns :]
         scored: dict[Row, _Columns] = {}
         for index, row in enumerate(rows):
             kept = batch.candidates[index] & (logits[index] >= self.floor)
             spans = batch.inputs["spans"][kept] + row.offset
             scored[row] = spans[:, 0], spans[:, 1], logits[index][kept], labels[index][kept]
+            scored[row] += (by_label[index][kept],)
             scored[row] += tuple(projected[index, row.owned_tokens] for projected in vectors)
         return scored

@@ -28,6 +28,8 @@ class Candidates:
     """The likeliest label, counted from 0."""
     token_vectors: Sequence[NDArray[np.float16]] = ()
     """A `[tokens, size]` for each projection that was asked for."""
+    label_scores: NDArray[np.float32] | None = None
+    """`[spans, labels]`, if they were asked for. A model without labels has one."""
 
     @classmethod
     def join(

@@ -4,6 +4,7 @@ import logging
 from functools import partial
 
 from tfmd.corpora.reading import Corpus
+from tfmd.detection.averaging import averaged_scores, partners_of
 from tfmd.detection.candidates import SpanScoring
 from tfmd.detection.curves import draw_curves
 from tfmd.detection.decoding import Selection, decode
@@ -27,11 +28,15 @@ def evaluate(
     singletons = settings.score_singletons and not request.no_singletons
     documents, labels = corpus.documents, model.description.labels
     labelled = bool(labels) and any(document.labels for document in documents)
-    runner = open_runner(model.with_settings(settings))
-    runner.vectors_for(documents)  # whatever is missing is computed in one go
+    partners = partners_of(model, settings.averaged_with)
+    runners = list(map(open_runner, [model.with_settings(settings), *partners]))
+    for runner in runners:
+        runner.vectors_for(documents)  # whatever is missing is computed in one go
     if lost := count_unreachable(documents, settings):
         log.warning("%s: %d gold mentions %s, and count as missed", corpus.path, lost, UNREACHABLE)
-    scoring = SpanScoring(runner).whole(documents)
+    scoring = (
+        averaged_scores(runners, documents) if partners else SpanScoring(runner).whole(documents)
+    )
     scored = list(progress_bar(scoring, "Scoring", len(documents), unit=" documents", delay=5))
 
     def pairs_at(chosen: Selection) -> list[Pair]:
@@ -44,4 +49,7 @@ def evaluate(
     pairs = pairs_at(selection)
     report = score_report(pairs, labelled, singletons, request.breakdown)
     report["selection"] = str(selection)
+    if partners:
+        named = (f"{p.name} ({p.description.corpus}; {p.description.embeddings})" for p in partners)
+        report["averaged_with"] = ", ".join(named)
     return Evaluation(report, pairs, with_gold(pairs), partial(draw_curves, counts_at))

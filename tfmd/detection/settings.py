@@ -46,6 +46,7 @@ class DetectionSettings(EncoderSettings, ScorerSettings, TrainingSettings):
     top_span_ratio: Annotated[float, POSITIVE, EVALUATED] = 0.4
     mention_selection_threshold: Annotated[float, SHARE, EVALUATED] = 0.5
     score_singletons: Annotated[bool, EVALUATED] = True
+    averaged_with: Annotated[tuple[str, ...], FREE] = ()
     start_from: Annotated[str, MODEL, FREE] = ""
     teacher: Annotated[str, MODEL, FREE] = ""
     teacher_weight: Annotated[float, SHARE] = 0.5
@@ -60,6 +61,10 @@ class DetectionSettings(EncoderSettings, ScorerSettings, TrainingSettings):
     altered_share: Annotated[float, SHARE] = 0.0
     recased_share: Annotated[float, SHARE] = 0.0
     bfloat16: Annotated[bool, FREE] = False
+
+    @property
+    def needs(self) -> list[str]:
+        return list(self.averaged_with)
 
     def checked(self) -> Self:
         has_input = self.context_embeddings.path or self.char_embedding_size
@@ -80,6 +85,7 @@ class DetectionSettings(EncoderSettings, ScorerSettings, TrainingSettings):
             "bfloat16",
             "frozen_embeddings",
             "bert_layers",
+            "frozen_layers",
             "window_tokens",
         ):
             if getattr(self, key) and self.encoder != "bert":
@@ -88,6 +94,12 @@ class DetectionSettings(EncoderSettings, ScorerSettings, TrainingSettings):
             raise SettingError(
                 "share_embedder", "share_embedder needs a BiLSTM with an embedder; leave it out"
             )
+        if self.second_embedder and (self.encoder != "bilstm" or self.embedder == "none"):
+            raise SettingError(
+                "second_embedder", "second_embedder needs a BiLSTM with an embedder; leave it out"
+            )
+        if self.second_embedder and self.share_embedder:
+            raise SettingError("share_embedder", "only one embedder can be shared; leave it out")
         width = self.max_span_width or _FFNN_SPAN_WIDTH * (self.scorer == "ffnn")
         return replace(super().checked(), max_span_width=width)
 
@@ -121,6 +133,8 @@ class GivenMentionSettings(DetectionSettings):
             "use_labels",
             "recased_share",
             "bfloat16",
+            "averaged_with",
+            "second_embedder",
             *_FOR_LATER_STAGES,
         ):
             if getattr(self, key):

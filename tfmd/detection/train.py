@@ -25,7 +25,7 @@ from tfmd.models.identities import Embedder
 from tfmd.nn.run_folder import Trained, TrainingRun, prepare_folder
 from tfmd.runtime.caching import choose_embedder
 from tfmd.runtime.contextual import contextual_vectors
-from tfmd.runtime.embedders import read_with
+from tfmd.runtime.embedders import identify, read_with
 from tfmd.runtime.options import RunOptions
 from tfmd.runtime.scoring import network_runner
 from tfmd.runtime.stored import StoredModel
@@ -36,6 +36,8 @@ log = logging.getLogger(__name__)
 
 def train(run: TrainingRun) -> Trained:
     settings, folder = run.experiment.settings, run.experiment.folder
+    if settings.averaged_with:  # so that no stored model needs others in order to predict
+        raise TfmdError("averaged_with is for scoring alone; give it to evaluate with --set")
     reading = {"encoding": run.encoding, "language": settings.language}
     more = [read_corpus(path, "chain_paths", **reading) for path in settings.chain_paths]
     corpus, *more = leaving_out([run.corpus, *more], settings.left_out_documents)
@@ -73,9 +75,11 @@ def describe_encoder(run: TrainingRun, bert: BertFiles | None) -> Description:
         return Description(settings, bert=shape, wordpieces=bert.vocabulary)
     attends = settings.model_heads and settings.scorer == "ffnn"
     characters = {character for d in run.corpus.documents for character in "".join(d.tokens)}
+    embedder = checked_embedder(settings, run.documents)
     return Description(
         settings,
-        embedder=checked_embedder(settings, run.documents),
+        embedder=embedder,
+        second_embedder=_second_embedder(settings, embedder),
         context_vectors=identify_vectors(settings.context_embeddings),
         head_vectors=identify_vectors(settings.head_embeddings) if attends else None,
         characters=sorted(characters) if settings.char_embedding_size else [],
@@ -93,6 +97,19 @@ def checked_embedder(settings: DetectionSettings, documents: list[Document]) -> 
         f"{embedder} has {embedder.layers} layers of size {embedder.size}, which lm_layers and "
         "lm_size contradict; set both to 0 to accept it"
     )
+
+
+def _second_embedder(settings: DetectionSettings, first: Embedder | None) -> Embedder | None:
+    if not (first and settings.second_embedder):
+        return None
+    second = identify(settings.second_embedder)
+    second = read_with(second, settings.embedder_layers, settings.embedder_pooling)
+    if second.layers != first.layers:
+        raise TfmdError(
+            f"{first} has {first.layers} layers and {second} has {second.layers}, "
+            "but one mix serves both; choose another second_embedder"
+        )
+    return second
 
 
 def _fit(

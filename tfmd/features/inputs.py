@@ -38,7 +38,7 @@ def input_shapes(description: Description) -> dict[str, tuple[list[int | None], 
         "spans": ([None, 2], "int32"),
     }
     if embedder := description.embedder:
-        shapes["contextual"] = [*per_token, embedder.size, embedder.layers], "float32"
+        shapes["contextual"] = [*per_token, description.embedded_size, embedder.layers], "float32"
     if description.context_vectors:
         shapes["context_vectors"] = [*per_token, description.context_vectors.size], "float32"
     if description.head_vectors:
@@ -104,7 +104,8 @@ class Featurizer:
         }
         if embedder := self._description.embedder:
             assert contextual is not None
-            vectors = np.zeros((*shape, embedder.size, embedder.layers), np.float32)
+            size = self._description.embedded_size
+            vectors = np.zeros((*shape, size, embedder.layers), np.float32)
             for row, out in zip(rows, vectors, strict=False):
                 contextual.read(row.document, row.sentence, row.first, out[: len(row.tokens)])
             inputs["contextual"] = vectors

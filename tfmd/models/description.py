@@ -54,6 +54,16 @@ class Description(Generic[S]):
     calibration: Calibration | None = None
     familiar: FamiliarWords | None = None
     """Of a model that is not English."""
+    second_embedder: Embedder | None = None
+
+    @property
+    def embedders(self) -> list[Embedder]:
+        """Their vectors are read side by side, layer by layer."""
+        return [embedder for embedder in (self.embedder, self.second_embedder) if embedder]
+
+    @property
+    def embedded_size(self) -> int:
+        return sum(embedder.size for embedder in self.embedders)
 
     @property
     def trained_on(self) -> str:
@@ -66,7 +76,7 @@ class Description(Generic[S]):
         """What the model reads, in words, to stand beside its scores."""
         if self.bert:
             return f"{vars(self.settings)['bert_model']}, fine-tuned"
-        names = [str(e) for e in (self.embedder, self.context_vectors, self.head_vectors) if e]
+        names = [str(e) for e in (*self.embedders, self.context_vectors, self.head_vectors) if e]
         return ", ".join(dict.fromkeys(names + ["characters"] * bool(self.characters)))
 
     @property
@@ -76,6 +86,10 @@ class Description(Generic[S]):
             return self.embedder.size * self.embedder.layers
         lstm_size = vars(self.settings)["contextualization_size"]
         return self.bert.hidden_size if self.bert else 2 * int(lstm_size)
+
+    def has_embedders_of(self, other: "Description") -> bool:
+        ours, theirs = self.embedders, other.embedders
+        return len(ours) == len(theirs) and all(map(Embedder.matches, ours, theirs))
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self) | {"settings": self.settings.as_dict()}

@@ -76,7 +76,7 @@ class BiLstmEncoder(Encoder):
         embedder = description.embedder
         self.mix = self.part(LayerMix(random, embedder.layers)) if embedder else None
         self.cnn = self.part(CharacterCnn(random, description)) if description.characters else None
-        word_parts = (description.context_vectors, self.cnn, embedder)
+        word_parts = (description.context_vectors, self.cnn, *description.embedders)
         inputs = sum(part.size for part in word_parts if part)
         half, rate = settings.contextualization_size, settings.lstm_dropout_rate
         self.size = 2 * half

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from tfmd.nn.backend import keras, tf
 from tfmd.nn.network import Network, assign, values_of
 from tfmd.nn.parts import Tensors
-from tfmd.nn.settings import WORD_EMBEDDINGS, TrainingSettings
+from tfmd.nn.settings import EncoderSettings, TrainingSettings
 
 
 def rate_factor(settings: TrainingSettings, step: int, last_step: int) -> float:
@@ -22,11 +22,10 @@ class Optimisation:
         self._network = network
         self._settings = settings
         self.weights = network.named_weights()
-        frozen = getattr(settings, "frozen_embeddings", False)
         self._learnt = {
             name: weight
             for name, weight in self.weights.items()
-            if not (frozen and name == WORD_EMBEDDINGS)
+            if not (isinstance(settings, EncoderSettings) and settings.is_frozen(name))
         } | network.training_weights()
         self._factor = tf.Variable(0.0, trainable=False)
         rates = {

@@ -121,15 +121,11 @@ def _changes(earlier: Description, now: Description) -> list[str]:
         old, new = getattr(earlier, part.name), getattr(now, part.name)
         if (old and old.digest) != (new and new.digest):
             changes.append(f"{part.metadata['change']} ({old or 'none'})")
-    if earlier.embedder and now.embedder:
-        same_embedder = earlier.embedder.matches(now.embedder)
-    else:
-        same_embedder = earlier.embedder == now.embedder
     vectors_before, vectors_now = (
         [file and file.fingerprint for file in (d.context_vectors, d.head_vectors)]
         for d in (earlier, now)
     )
-    if not same_embedder or vectors_before != vectors_now:
+    if not earlier.has_embedders_of(now) or vectors_before != vectors_now:
         changes.append(f"other embeddings ({earlier.embeddings})")
     return changes
 

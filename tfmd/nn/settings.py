@@ -13,6 +13,7 @@ WORD_EMBEDDINGS = "encoder/bert/embeddings.word_embeddings.weight"
 @dataclass(frozen=True, kw_only=True)
 class EncoderSettings(InputSettings):
     encoder: Annotated[Literal["bilstm", "bert"], SHAPE] = "bilstm"
+    second_embedder: Annotated[str, SHAPE] = ""
     char_embedding_size: Annotated[int, SHAPE] = 0
     filter_size: Annotated[int, POSITIVE, SHAPE] = 50
     contextualization_size: Annotated[int, POSITIVE, SHAPE] = 200
@@ -23,6 +24,14 @@ class EncoderSettings(InputSettings):
     bert_layers: Annotated[int, SHAPE] = 0
     bert_dropout_rate: Annotated[float, RATE] = 0.1
     frozen_embeddings: bool = False
+    frozen_layers: int = 0
+
+    def is_frozen(self, weight: str) -> bool:
+        """No gradient is computed below the lowest weight that learns."""
+        if not self.frozen_layers:
+            return self.frozen_embeddings and weight == WORD_EMBEDDINGS
+        layers = (f"encoder/bert/encoder.layer.{layer}." for layer in range(self.frozen_layers))
+        return weight.startswith(("encoder/bert/embeddings.", *layers))
 
 
 @dataclass(frozen=True, kw_only=True)

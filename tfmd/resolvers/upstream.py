@@ -102,5 +102,5 @@ class UpstreamStages:
         if not (self._model.folder / name).is_dir():
             raise TfmdError(f"{self._model.folder / name}: is missing; copy the model again")
         copy = find_model(self._model.folder / name, self._model.options)
-        ours, theirs = self._model.description.embedder, copy.description.embedder
-        return copy, self._vectors if ours and theirs and ours.matches(theirs) else None
+        is_alike = self._model.description.has_embedders_of(copy.description)
+        return copy, self._vectors if is_alike else None

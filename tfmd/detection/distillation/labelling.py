@@ -4,7 +4,7 @@ import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import accumulate, pairwise, repeat
 from pathlib import Path
 from typing import Protocol
@@ -22,8 +22,9 @@ from tfmd.features.inputs import Batch, ContextualVectors
 from tfmd.features.rows import Row
 from tfmd.features.visible import VisibleTokens
 from tfmd.io.progress import progress_bar
-from tfmd.models.identities import Provenance
-from tfmd.runtime.contextual import VectorsFor, contextual_vectors
+from tfmd.models.identities import Embedder, Provenance
+from tfmd.runtime.contextual import VectorsFor, side_by_side, vectors_of
+from tfmd.runtime.options import RunOptions
 from tfmd.runtime.scoring import Runner, open_runner
 from tfmd.runtime.stored import StoredModel
 from tfmd.settings.tasks import MENTIONS
@@ -69,7 +70,9 @@ class Labeller:
 
     @cached_property
     def _runner(self) -> Runner:
-        return open_runner(self._model, _without_storing(self._model))
+        open_vectors = partial(_without_storing, options=self._model.options)
+        vectors = side_by_side(self._model.description.embedders, open_vectors)
+        return open_runner(self._model, vectors)
 
     def _label(self, documents: list[Document]) -> Iterator[_Labels]:
         """The parts of a long document are linked each on its own."""
@@ -141,16 +144,15 @@ def _by_label(scores: NDArray[np.float32], probabilities: NDArray[np.float32]) -
     return np.diff(np.rint(100 * shares.cumsum(axis=1)).astype(np.int64), prepend=0)
 
 
-def _without_storing(model: StoredModel) -> VectorsFor:
+def _without_storing(embedder: Embedder, options: RunOptions) -> VectorsFor:
     """Embeddings take 9 KB a word, so the cache is read but not added to."""
-    description, options = model.description, model.options
-    computed = cache(lambda: contextual_vectors(description, replace(options, cache=None)))
+    computed = cache(lambda: vectors_of(embedder, replace(options, cache=None)))
 
     def vectors(documents: Sequence[Document]) -> ContextualVectors | None:
-        if description.embedder and options.cache and options.cache.exists():
+        if options.cache and options.cache.exists():
             from tfmd.features.cache import FeatureCache  # needs h5py
 
-            held = FeatureCache(options.cache, description.embedder)
+            held = FeatureCache(options.cache, embedder)
             if not held.missing(documents):
                 return held.reader(documents)
         return computed()(documents)
