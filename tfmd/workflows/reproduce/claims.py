@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from tfmd.workflows.reproduce.tables import TABLES, Row, row_named
+from tfmd.workflows.reproduce.tables import CLARK_ONWARD, TABLES, Row, row_named
 
 CLAIMS_TABLE = "claims"
 
@@ -66,11 +66,11 @@ CLAIMS = [
     _claim("Its mentions help the 2017 resolver", "5", "2017, high_recall"),
     _claim("With joint learning they help the 2018 resolver on CRAC", "5", "CRAC, joint"),
     _claim(
-        "In high_recall they help Clark and Manning's resolver (ours is not retrained)",
+        "In high_recall they help Clark and Manning's resolver, trained onward on each kind",
         "5",
-        "Clark and Manning, high_recall",
+        f"{CLARK_ONWARD}, high_recall",
     ),
-    _claim("In balance they help it (ours is not retrained)", "5", "Clark and Manning, balance"),
+    _claim("In balance they help it", "5", f"{CLARK_ONWARD}, balance"),
     _claim("F1 on GENIA81, with categories", "6", "With categories"),
     _claim("F1 on GENIA81, for boundaries", "6", "Boundaries (section 5.3)"),
     _claim("F1 on GENIA90, with categories", "8", "With categories"),

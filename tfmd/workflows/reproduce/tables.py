@@ -73,7 +73,7 @@ def _unknown_word(name: str, paper: str, part: str) -> Row:
 
 _TWO_EPOCHS = "max_epochs=2", "batch_words=500", "learning_rate=0.00005", "lexical_dropout_rate=0.1"
 _CLARK = "Clark and Manning, own"
-_ONWARD = "Clark and Manning (neural) trained onward"
+CLARK_ONWARD = "Clark and Manning (neural) trained onward"
 
 TABLES = {
     "2": [
@@ -121,9 +121,14 @@ TABLES = {
         Row(_CLARK, "clark_conll", "65.7"),
         Row("Clark and Manning, high_recall", "clark_conll_high_recall", "66.5", _CLARK),
         Row("Clark and Manning, balance", "clark_conll_balance", "67.4", _CLARK),
-        Row(f"{_ONWARD}, own", "clark_retrained_conll", "65.7"),
+        Row(f"{CLARK_ONWARD}, own", "clark_retrained_conll", "65.7"),
         *(
-            Row(f"{_ONWARD}, {mode}", f"clark_retrained_conll_{mode}", paper, f"{_ONWARD}, own")
+            Row(
+                f"{CLARK_ONWARD}, {mode}",
+                f"clark_retrained_conll_{mode}",
+                paper,
+                f"{CLARK_ONWARD}, own",
+            )
             for mode, paper in (("high_recall", "66.5"), ("balance", "67.4"))
         ),
         Row("2018, gold", "coref_ontogum_gold", against="2018, own"),
