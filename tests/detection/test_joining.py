@@ -82,7 +82,7 @@ def test_several_detectors_are_scored_as_one(tfmd, use_labels):
     assert max(abs(first[span] - second[span]) for span in shared) > 0.01
     for span in shared:
         assert mean[span] == pytest.approx((first[span] + second[span]) / 2, abs=2e-4)
-    assert "Averaged with" in said
+    assert "Mean with:  tiny (" in said
     error = tfmd("evaluate", "tiny", log_root="seed0", **chosen, averaged_with="english-2").error
     assert "has other labels" in error
     assert "for scoring alone" in tfmd("train", "tiny", averaged_with="seed1/tiny").error

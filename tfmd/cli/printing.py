@@ -16,7 +16,7 @@ _CONTEXT = {
     "experiment": "Model",
     "trained_on": "Trained on",
     "embeddings": "Embeddings",
-    "averaged_with": "Averaged with",
+    "averaged_with": "Mean with",
     "corpus": "Scored on",
     "mentions_from": "Mentions",
     "singletons_from": "Singletons",
