@@ -35,7 +35,9 @@ def evaluate(
     if lost := count_unreachable(documents, settings):
         log.warning("%s: %d gold mentions %s, and count as missed", corpus.path, lost, UNREACHABLE)
     scoring = (
-        averaged_scores(runners, documents) if partners else SpanScoring(runner).whole(documents)
+        averaged_scores(runners, documents)
+        if partners
+        else SpanScoring(runners[0]).whole(documents)
     )
     scored = list(progress_bar(scoring, "Scoring", len(documents), unit=" documents", delay=5))
 
@@ -50,6 +52,5 @@ def evaluate(
     report = score_report(pairs, labelled, singletons, request.breakdown)
     report["selection"] = str(selection)
     if partners:
-        named = (f"{p.name} ({p.description.corpus}; {p.description.embeddings})" for p in partners)
-        report["averaged_with"] = ", ".join(named)
+        report["averaged_with"] = ", ".join(partner.full_name for partner in partners)
     return Evaluation(report, pairs, with_gold(pairs), partial(draw_curves, counts_at))

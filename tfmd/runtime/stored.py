@@ -57,6 +57,10 @@ class StoredModel(Generic[S]):
         return name_of(self.folder) or self.folder.name
 
     @property
+    def full_name(self) -> str:
+        return f"{self.name} ({self.description.corpus}; {self.description.embeddings})"
+
+    @property
     def identity(self) -> Provenance:
         digest = file_digest(self.folder / _WEIGHTS_FILES[self.runtime])
         return Provenance(f"{self.name} ({self.description.corpus})", digest)

@@ -40,8 +40,8 @@ _LEAST_LABEL_PROBABILITY = 0.03  # a less likely label's share goes to the span'
 
 def describe_teacher(model: StoredModel) -> Teacher:
     described = model.require(MENTIONS).description
-    name = f"{model.name} ({described.corpus}; {described.embeddings})"
-    return Teacher(name, model.identity.digest, described.labels, described.settings.max_span_width)
+    widest = described.settings.max_span_width
+    return Teacher(model.full_name, model.identity.digest, described.labels, widest)
 
 
 class Linking(Protocol):
