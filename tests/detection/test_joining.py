@@ -85,4 +85,10 @@ def test_several_detectors_are_scored_as_one(tfmd, use_labels):
     assert "Mean with:  tiny (" in said
     error = tfmd("evaluate", "tiny", log_root="seed0", **chosen, averaged_with="english-2").error
     assert "has other labels" in error
-    assert "for scoring alone" in tfmd("train", "tiny", averaged_with="seed1/tiny").error
+
+
+def test_training_refuses_partners_before_it_trains_them(tfmd):
+    with Path("experiments.conf").open("a") as config:
+        config.write("\npartner = ${tiny}\n")
+    assert "for scoring alone" in tfmd("train", "tiny", averaged_with="logs/partner").error
+    assert not Path("logs/partner").exists()

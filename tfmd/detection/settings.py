@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
+from tfmd.errors import TfmdError
 from tfmd.models.description import Description
 from tfmd.nn.settings import EncoderSettings, ScorerSettings, TrainingSettings
 from tfmd.settings.language_codes import ENGLISH
@@ -65,6 +66,10 @@ class DetectionSettings(EncoderSettings, ScorerSettings, TrainingSettings):
     @property
     def needs(self) -> list[str]:
         return list(self.averaged_with)
+
+    def require_trainable(self) -> None:
+        if self.averaged_with:  # so that no stored model needs others in order to predict
+            raise TfmdError("averaged_with is for scoring alone; give it to evaluate with --set")
 
     def checked(self) -> Self:
         has_input = self.context_embeddings.path or self.char_embedding_size

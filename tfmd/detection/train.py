@@ -36,8 +36,6 @@ log = logging.getLogger(__name__)
 
 def train(run: TrainingRun) -> Trained:
     settings, folder = run.experiment.settings, run.experiment.folder
-    if settings.averaged_with:  # so that no stored model needs others in order to predict
-        raise TfmdError("averaged_with is for scoring alone; give it to evaluate with --set")
     reading = {"encoding": run.encoding, "language": settings.language}
     more = [read_corpus(path, "chain_paths", **reading) for path in settings.chain_paths]
     corpus, *more = leaving_out([run.corpus, *more], settings.left_out_documents)

@@ -53,6 +53,9 @@ class InputSettings(CommonSettings):
         """The models that are trained first, if they are experiments that have not finished."""
         return []
 
+    def require_trainable(self) -> None:
+        """Refuse settings that are for scoring alone."""
+
     def on_its_own(self, folder: Path) -> Self:
         """For using the model in `folder` without an experiment.
 

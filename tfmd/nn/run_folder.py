@@ -38,6 +38,9 @@ class TrainingRun:
     restart: bool = False
     encoding: str | None = None
 
+    def __post_init__(self) -> None:
+        self.experiment.settings.require_trainable()
+
     @property
     def splits(self) -> list[Corpus]:
         return [self.corpus, self.dev] if self.dev else [self.corpus]

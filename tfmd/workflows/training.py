@@ -25,8 +25,9 @@ def train_task(
     reading = {"language": experiment.settings.language} | reading
     corpus = read_corpus(experiment.settings.train_path, "train_path", **reading)
     dev = read_dev(experiment.settings, **reading)
+    run = TrainingRun(experiment, corpus, dev, restart, reading.get("encoding"))
     train_needs(experiment, config, waiting)
-    return TrainingRun(experiment, corpus, dev, restart, reading.get("encoding")).execute()
+    return run.execute()
 
 
 def train_needs(experiment: Experiment, config: Path | None, waiting: tuple[str, ...] = ()) -> None:
