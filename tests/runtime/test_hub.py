@@ -18,9 +18,9 @@ PINNED, LATEST = "a" * 40, "b" * 40
 
 
 @pytest.fixture
-def hub(tiny_bert, monkeypatch):
+def hub(tiny_bert, monkeypatch, request):
     """Gives the statuses to answer for some files. Only the latest revision is lower-cased."""
-    statuses = {}
+    statuses, is_mirror = {}, getattr(request, "param", "") == "mirror"
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
@@ -30,7 +30,7 @@ def hub(tiny_bert, monkeypatch):
             if name == "tokenizer_config.json":
                 content = json.dumps({"do_lower_case": commit == LATEST}).encode()
             self.send_response(status := statuses.get(name, 200 if content else 404))
-            if status == 404:
+            if status == 404 and not is_mirror:
                 self.send_header("X-Error-Code", "EntryNotFound")
             self.send_header("X-Repo-Commit", commit)
             self.send_header("ETag", hashlib.sha256(content).hexdigest())
@@ -74,6 +74,7 @@ def test_a_servers_failure_is_not_taken_for_a_missing_file(hub, name):
     assert find_bert("our/bert").vocabulary.lowercase
 
 
+@pytest.mark.parametrize("hub", ["hub", "mirror"], indirect=True)
 def test_a_missing_tokenizer_configuration_is_not_needed(hub):
     hub["tokenizer_config.json"] = 404
     assert find_bert("our/bert").vocabulary.pieces

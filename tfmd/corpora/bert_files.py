@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -91,7 +91,6 @@ def find_bert(place: str) -> BertFiles:
 
 def _download(name: str) -> Path:
     import huggingface_hub as hub
-    from huggingface_hub.errors import RemoteEntryNotFoundError  # a 404, and no other failure
 
     remedy = f"supply a folder with {_LAYOUT}"
     repository, _, revision = name.partition("@")
@@ -106,17 +105,11 @@ def _download(name: str) -> Path:
         require_reachable(hub.constants.ENDPOINT)
         # The architecture is checked first and the weights come last, to mark the copy complete.
         _hugging_face_shape(Path(fetch("config.json")), name)
-        try:
-            fetch(PIECES)
-        except RemoteEntryNotFoundError:
+        if not _if_there(fetch, PIECES):
             fetch(TOKENIZER)
-        with suppress(RemoteEntryNotFoundError):
-            fetch("tokenizer_config.json")
+        _if_there(fetch, "tokenizer_config.json")
         log.info("Downloading %s", repository)
-        try:
-            return Path(fetch(_WEIGHTS)).parent
-        except RemoteEntryNotFoundError:
-            return Path(fetch(_PYTORCH_WEIGHTS)).parent
+        return Path(_if_there(fetch, _WEIGHTS) or fetch(_PYTORCH_WEIGHTS)).parent
     except _ArchitectureError:
         raise
     except Exception as error:  # the hub's client passes on its HTTP library's exceptions
@@ -124,6 +117,19 @@ def _download(name: str) -> Path:
         raise TfmdError(
             f"{name}: is no folder and cannot be fetched ({cause}); {remedy}"
         ) from error
+
+
+def _if_there(fetch: Callable[[str], str], file: str) -> str | None:
+    """Only a 404 shows that a model lacks the file. The client wraps one that a mirror sends."""
+    from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
+
+    try:
+        return fetch(file)
+    except EntryNotFoundError as error:
+        answer = error if isinstance(error, HfHubHTTPError) else error.__cause__
+        if isinstance(answer, HfHubHTTPError) and answer.response.status_code == 404:
+            return None
+        raise
 
 
 class _ArchitectureError(TfmdError):
