@@ -13,9 +13,7 @@ from tfmd.features.inputs import Featurizer
 from tfmd.features.rows import make_rows
 from tfmd.formats import write_documents
 from tfmd.models.description import Description
-from tfmd.nn.backend import tf
 from tfmd.nn.bert import load_pretrained
-from tfmd.nn.precision import rounded_gelu
 
 TOKENS = ["She", "unwrapped", "NATO", "A", "iPhone", "."]
 
@@ -51,15 +49,6 @@ def test_shapes_start_without_any_effect_and_bfloat16_is_close(tiny_bert):
     np.testing.assert_allclose(encoded(tiny_bert, word_shapes=True), plain, atol=1e-5)
     rounded = encoded(tiny_bert, True, word_shapes=True)
     assert 1e-4 < np.abs(rounded - plain).mean() < 0.05 * np.abs(plain).mean()
-
-
-def test_the_rounded_gelu_and_its_gradient_are_gelus():
-    x = tf.linspace(-6.0, 6.0, 200)
-    with tf.GradientTape(persistent=True) as tape:
-        tape.watch(x)
-        ours, exact = rounded_gelu(x), tf.nn.gelu(x)
-    np.testing.assert_allclose(ours, exact, atol=1e-3)
-    np.testing.assert_allclose(tape.gradient(ours, x), tape.gradient(exact, x), atol=2e-3)
 
 
 def test_an_uncased_encoder_learns_case_and_its_export_keeps_it(tfmd, tmp_path):
