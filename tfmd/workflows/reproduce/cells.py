@@ -27,7 +27,7 @@ def cells_of(table: str, results: Results) -> list[Cells]:
     return [
         {
             "Row": row.name,
-            "Experiment": " ".join((row.experiment, *row.settings)),
+            "Experiment": " ".join((row.experiment, *row.settings, *row.overrides)),
             "Corpus": _corpus(runs),
             "Seeds": _seeds(row, runs),
             **scores.get(table, _detector)(row, runs),
