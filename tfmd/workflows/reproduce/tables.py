@@ -42,6 +42,10 @@ def _by_label(experiment: str, **papers: str) -> list[Row]:
     return [_f1(label, experiment, p, part=f"labels.{label}") for label, p in papers.items()]
 
 
+def _averaged(name: str, experiment: str, partner: str) -> Row:
+    return _f1(name, experiment, overrides=(f"averaged_with=[logs/{experiment}_{partner}]",))
+
+
 def _filters(experiment: str, against: str, papers: str = "") -> list[Row]:
     rows, figures = [], iter(papers.split())
     for what, names, below in product(("mentions", "pairs"), (True, False), (0.5, 0.15)):
@@ -145,7 +149,9 @@ TABLES = {
             "biaffine_genia81",
             overrides=("test_path=data/genia.test.iob2",),
         ),
+        _averaged("With categories, two models", "biaffine_genia81", "joined"),
         _f1("Boundaries (section 5.3)", "biaffine_genia81_boundary", "80.0 / 82.3 / 81.1"),
+        _averaged("Boundaries, two models", "biaffine_genia81_boundary", "roberta"),
         Row("Zheng et al. (2019)", paper="F1 74.7"),
         Row("Sohrab and Miwa (2018)", paper="F1 77.1"),
     ],
