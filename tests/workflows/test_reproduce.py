@@ -147,6 +147,17 @@ def test_a_version_1_file_is_read_and_a_damaged_one_is_refused(tfmd):
         assert message in tfmd("compare-rows", "row.json", "--against", "row.json").error
 
 
+def test_rows_of_one_experiment_are_told_apart_when_they_are_compared(tfmd):
+    stored = json.loads((FIXTURES / "row_version_1.json").read_text("utf-8"))
+    row = {"experiment": "one", "mode": None, "singletons": True, "overrides": []}
+    other = row | {"mode": "balance", "singletons": False, "overrides": ["a=1"]}
+    Path("a.json").write_text(json.dumps(stored | {"row": row}))
+    Path("b.json").write_text(json.dumps(stored | {"row": other}))
+    lines = tfmd.must("compare-rows", "a.json", "--against", "b.json").out.splitlines()
+    names = [line.split("  ")[0] for line in lines[1:3]]
+    assert names == ["A: one", "B: one balance a=1, without singletons"]
+
+
 def test_one_seed_is_the_paired_bootstrap_and_seeds_that_differ_widen_the_interval():
     rng, score = np.random.default_rng(0), MEASURES["recall"].score
     hits = rng.integers(40, 60, 30)

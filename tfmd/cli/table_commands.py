@@ -80,7 +80,7 @@ def compare_rows(options: Namespace) -> None:
         print(json.dumps({"measure": measure, **means, **tested}))
         return
     rows = [
-        [f"{side.upper()}: {runs[0].row['experiment']}", str(len(runs)), f"{100 * means[side]:.2f}"]
+        [f"{side.upper()}: {runs[0].name}", str(len(runs)), f"{100 * means[side]:.2f}"]
         for side, runs in {"a": a, "b": b}.items()
     ]
     print_table([["", "Seeds", measure], *rows])

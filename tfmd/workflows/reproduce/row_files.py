@@ -39,6 +39,13 @@ class Run:
     counts: dict[str, list[list[float]]]
     """By kind, a row for each document. `mentions:DNA` is a kind with a label."""
 
+    @property
+    def name(self) -> str:
+        """Several rows may score one experiment, each in its own way."""
+        mode, without = self.row.get("mode"), not self.row.get("singletons", True)
+        parts = self.row["experiment"], mode, *self.row.get("overrides", ())
+        return " ".join(map(str, filter(None, parts))) + ", without singletons" * without
+
     def counts_for(self, measure: str, label: str = "") -> NDArray[np.float64]:
         find_measure(measure)
         kind = "singletons" if measure.startswith("singleton_") else "mentions"
