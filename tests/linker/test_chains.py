@@ -197,6 +197,27 @@ def test_a_table_of_mentions_has_entity_head_and_kind_on_one_line(tfmd, linking)
     assert list(package.to_pandas(linking(STORY)).columns) == list(rows[0])
 
 
+def test_a_choice_of_types_leaves_the_entities_their_numbers(tfmd):
+    def numbers(*command):
+        rows = rows_of(tfmd.must(*command, "--types", "person", "--to", "csv").out)
+        return {(row.get("start") or row["first_token"], row["entity"]) for row in rows}
+
+    tfmd.must("predict", "--text", STORY, "--chains", "-o", "story.jsonlines")
+    listed = numbers("entities", "--text", STORY)
+    assert max(int(number) for _, number in listed) >= len(listed)  # the bicycle leaves a gap
+    assert listed < numbers("predict", "--text", STORY, "--chains")
+    assert listed < numbers("convert", "story.jsonlines")
+
+
+def test_chains_that_change_after_a_choice_of_types_are_numbered_anew():
+    people = package.load(chains=True, types="person")(STORY)
+    first, second, third = people.clusters
+    people.clusters = [first, second + third]
+    assert sorted(entity.id for entity in people.entities) == [0, 1]
+    people.clusters = [first[:1], first[1:], second, third]
+    assert sorted(entity.id for entity in people.entities) == [0, 1, 2, 3]
+
+
 def test_the_table_of_entities(tfmd):
     Path("story.txt").write_text(STORY)
     assert tfmd("entities", "story.txt", "--types", "person", "-o", "people.csv").status == 0

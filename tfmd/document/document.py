@@ -84,6 +84,8 @@ class Document:
     """The values of `extra` as Arrow holds them, so that Parquet's columns keep their types."""
     sections: list[Section] = field(default_factory=list, repr=False)
     row: TableRow | None = field(default=None, compare=False, repr=False)
+    unfiltered: "Document | None" = field(default=None, compare=False, repr=False)
+    """It before a choice of types. Its entities keep the numbers that they had there."""
 
     @property
     def tokens(self) -> list[str]:
@@ -176,7 +178,9 @@ class Document:
         clusters = list(enumerate(self.clusters if self.has_own_chains else []))
         cluster_of = {span: index for index, cluster in reversed(clusters) for span in cluster}
         numbers: dict[object, int] = defaultdict(count().__next__)
-        return {m.span: numbers[cluster_of.get(m.span, m.span)] for m in self.mentions}
+        own = {m.span: numbers[cluster_of.get(m.span, m.span)] for m in self.mentions}
+        earlier = self.unfiltered.entity_numbers() if self.unfiltered else {}
+        return {span: earlier[span] for span in own} if _group_alike(own, earlier) else own
 
     @property
     def entities(self) -> list[Entity]:
@@ -246,6 +250,14 @@ class Document:
     def _repr_html_(self) -> str:
         """How a notebook shows it. The formats build on this module, so it is reached by name."""
         return str(import_module("tfmd.formats.page.html").frame(self))
+
+
+def _group_alike(numbers: dict[Span, int], others: dict[Span, int]) -> bool:
+    """Whether `others` has all these spans, and makes the same entities of them."""
+    if not numbers.keys() <= others.keys():
+        return False
+    pairs = {(number, others[span]) for span, number in numbers.items()}
+    return len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs})
 
 
 def _require_shallow(spans: Collection[tuple[int, int, str]], doc_key: str) -> None:

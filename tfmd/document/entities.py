@@ -24,7 +24,8 @@ from tfmd.languages.tokenised import TokenisedText
 class Entity:
     """A person or thing, with all its mentions.
 
-    - `id` counts the document's entities from 0, in reading order.
+    - `id` counts the document's entities from 0, in reading order. Those that `types` leaves out
+      are counted too.
     - `name` is a person's full name, and otherwise the commonest. Without any, `is_named` is
       false, and it is the commonest noun phrase or pronoun. `other_names` lists the rest of its
       names, the commonest first.

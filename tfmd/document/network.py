@@ -89,7 +89,8 @@ def network_of(
         if e.id == narrator or _is_character(e, tokens)
     }
     ties: dict[tuple[str, int, int], list[Span]] = defaultdict(list)
-    for source, target, span in _spoken(document, numbers, nodes, len(entities)):
+    first_free = max((entity.id for entity in entities), default=-1) + 1
+    for source, target, span in _spoken(document, numbers, nodes, first_free):
         ties[SPEAKS_TO, source, target].append(span)
     for source, target, span in _named(document, nodes, narrator):
         ties[NAMED_WITH, source, target].append(span)

@@ -325,17 +325,18 @@ def test_a_mention_shows_how_sure_its_link_is(tab):
     assert tab.text("#details") == "She · person · pronoun · entity #0: Ada · link 0.875"
 
 
-def test_an_entity_has_the_number_that_the_tables_give_it(tab, tfmd):
+@pytest.mark.parametrize("types", [(), ("--types", "person")])
+def test_an_entity_has_the_number_that_the_tables_give_it(tab, tfmd, types):
     Path("a.txt").write_text(f"{PROSE} Then Ada came, and she met the miller. He knew her.")
-    tfmd.must("predict", "a.txt", "--chains", "-o", "a.html")
-    tfmd.must("entities", "a.txt", "-o", "a.csv")
+    tfmd.must("predict", "a.txt", "--chains", *types, "-o", "a.html")
+    tfmd.must("entities", "a.txt", *types, "-o", "a.csv")
     table = list(csv.DictReader(Path("a.csv").read_text("utf-8-sig").splitlines()))
     wanted = [[row["mentions"], row["name"], f"{row['label']} #{row['entity']}"] for row in table]
     tab.open("a.html")
     sure = tab.texts("mark")
     assert [row[:3] for row in rows(tab, "entities")] == wanted
     tab.slide("#slider", 0.05)
-    assert tab.texts("mark")[: len(sure) - 6] != sure[:-6]  # hidden ones stand before Ada
+    assert types or tab.texts("mark")[: len(sure) - 6] != sure[:-6]  # hidden ones stand before Ada
     assert [row[:3] for row in rows(tab, "entities")] == wanted
 
 

@@ -52,6 +52,8 @@ class KeepTypes(Stage):
     def pipe(self, documents: Iterable[Document]) -> Iterator[Document]:
         for document in documents:
             kept = [mention for mention in document.mentions if mention.label in self.types]
-            spans = {mention.span for mention in kept}
-            clusters = document.clusters_among(spans) if self.from_chains else document.clusters
-            yield replace(document, mentions=kept, clusters=clusters)
+            if self.from_chains and document.clusters:
+                clusters = document.clusters_among({mention.span for mention in kept})
+                before = replace(document, stage_vectors=None)
+                document = replace(document, clusters=clusters, unfiltered=before)
+            yield replace(document, mentions=kept)

@@ -40,6 +40,8 @@ def record_of(document: Document, threshold: float) -> dict[str, Any]:
 
 def without_unsure(document: Document, threshold: float) -> Document:
     """As it is without what only the slider brings in, and so with the tables' entity numbers."""
+    if document.unfiltered:
+        document = replace(document, unfiltered=without_unsure(document.unfiltered, threshold))
     linked = document.linked_spans if document.has_own_chains else set()
     kept = [m for m in document.mentions if (m.score or 1) >= threshold or m.span in linked]
     if len(kept) == len(document.mentions):

@@ -29,7 +29,8 @@ function readBlock({text, marks, wrapped, speeches = []}, owner, entityOf) {
 }
 
 for (const {key, compared, sections, network, ...record} of data.documents) {
-  const entityOf = new Map(), owner = {key, compared, sections, network, entityOf, firstFreeId: record.entities.length, length: 0};
+  const firstFreeId = record.entities.reduce((free, [id]) => Math.max(free, id + 1), 0);
+  const entityOf = new Map(), owner = {key, compared, sections, network, entityOf, firstFreeId, length: 0};
   for (const [id, name, type, otherNames, pronouns, isNamed] of record.entities) {
     const entity = {id, name, type, otherNames, pronouns, isNamed, owner, marks: []};
     entityOf.set(id, entity);
