@@ -165,6 +165,7 @@ TABLES = {
     ),
     "8": [
         _f1("With categories", "biaffine_genia90", "78.0 / 79.1 / 78.6"),
+        _averaged("With categories, two models", "biaffine_genia90", "joined"),
         Row("Ju et al. (2018)", paper="71.3 / 78.5 / 74.7"),
         Row("Lin et al. (2019)", paper="73.9 / 75.8 / 74.8"),
         Row("Straková et al. (2019)", paper="F1 78.3"),
