@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import tfmd
-from tfmd.workflows.reproduce.cells import NOT_RUN, Cells, cells_of
+from tfmd.workflows.reproduce.cells import Cells, cells_of
 from tfmd.workflows.reproduce.reproduction import Reproduction
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -26,7 +26,6 @@ PAGES = [
     ROOT / "tfmd/pretrained/README.md",
     *sorted(ROOT.glob("docs/*.md")),
 ]
-WITHOUT_FILES = ROOT / "results" / "rows-without-files.toml"
 MADE = re.compile(r"(<!-- made from (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 PUBLIC = {
     "tfmd": (
@@ -92,33 +91,10 @@ def stored_cells(name: str) -> list[Cells]:
         return cells_of(name, Reproduction(ROOT / "results" / "rows", make=False).table(name))
 
 
-def _shown_cells(name: str) -> list[Cells]:
-    typed = read_result(WITHOUT_FILES).get(name, {})
-    return [
-        row | {"Seeds": "1†"} | typed[row["Row"]] if row.get("Row") in typed else row
-        for row in stored_cells(name)
-    ]
-
-
 def stored_table(name: str) -> str:
-    rows = _shown_cells(name)
+    rows = stored_cells(name)
     text = "\n".join(_markdown(list(rows[0]), [list(row.values()) for row in rows]))
-    text = re.sub(r"\w+_\w+(=[^\s|]+)?", r"`\g<0>`", re.sub(r"(?<=[ (])-(?=\d)", "−", text))
-    note = "\n\n† This row has no file yet. Its figures are from a run of `evaluate.py`."
-    return text + note * ("†" in text)
-
-
-def still_without_files(text: str) -> str:
-    """Leaves out each line of `WITHOUT_FILES` whose row has a file by now."""
-
-    def is_needed(line: str) -> bool:
-        return all(
-            {row["Row"]: row for row in stored_cells(table)}[name]["Seeds"] == NOT_RUN
-            for table, names in tomllib.loads(line).items()
-            for name in names
-        )
-
-    return "".join(filter(is_needed, text.splitlines(keepends=True)))
+    return re.sub(r"\w+_\w+(=[^\s|]+)?", r"`\g<0>`", re.sub(r"(?<=[ (])-(?=\d)", "−", text))
 
 
 def _cell(value: Any) -> str:
@@ -132,7 +108,7 @@ def _cell(value: Any) -> str:
         interval = " to ".join(map(_cell, value.get("interval", [])))
         return "+" * (value["gain"] > 0) + _cell(value["gain"]) + f" ({interval})" * bool(interval)
     if "reproduce" in value:
-        cells = {row["Row"]: row for row in _shown_cells(value["reproduce"])}[value["row"]]
+        cells = {row["Row"]: row for row in stored_cells(value["reproduce"])}[value["row"]]
         figure: Any = [Decimal(part) for part in cells[value["column"]].split(" / ")]
     else:
         rows = read_result(ROOT / "results" / f"{value['table']}.toml")["rows"]
@@ -163,6 +139,5 @@ def _parameters(function: Any) -> str:
 
 
 if __name__ == "__main__":
-    WITHOUT_FILES.write_text(still_without_files(WITHOUT_FILES.read_text("utf-8")), "utf-8")
     for page in PAGES:
         page.write_text(updated(page), "utf-8")

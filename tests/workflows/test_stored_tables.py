@@ -2,7 +2,6 @@
 
 import json
 import re
-import runpy
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +16,6 @@ from tfmd.workflows.reproduce.reproduction import Reproduction
 from tfmd.workflows.reproduce.row_files import read_run
 from tfmd.workflows.reproduce.tables import TABLES
 
-DOCS = runpy.run_path(str(ROOT / "scripts" / "make_docs.py"))
 ROWS = ROOT / "results" / "rows"
 MANUAL = (ROOT / "docs" / "reproduction.md").read_text("utf-8")
 
@@ -33,23 +31,13 @@ def test_the_command_prints_the_manuals_table(table, tfmd):
     made = MANUAL.split(f"<!-- made from reproduce:{table} -->")[1].split("<!--")[0]
     shown = [line for line in made.splitlines() if line.startswith("| ")]
     for ours, manuals in zip(printed.splitlines(), shown, strict=True):
-        if "†" in manuals:
-            assert "not run" in ours
-        else:
-            assert ours.split() == re.sub("[|`]", "", manuals).replace("−", "-").split()
+        assert ours.split() == re.sub("[|`]", "", manuals).replace("−", "-").split()
 
 
 def test_every_file_is_of_a_row_with_todays_settings():
     stored = Reproduction(ROWS, make=False)
     shown = [run for table in TABLES for runs in stored.table(table).values() for run in runs]
     assert [path.name for path in ROWS.iterdir() if read_run(path) not in shown] == []
-
-
-def test_no_figure_is_typed_for_a_row_that_has_a_file():
-    typed = DOCS["WITHOUT_FILES"].read_text("utf-8")
-    assert DOCS["still_without_files"](typed) == typed, "run make docs"
-    with_file = '8."With categories" = { Ours = "1 / 2 / 3" }\n'
-    assert DOCS["still_without_files"](with_file + typed) == typed
 
 
 def test_runs_on_other_corpora_are_not_mixed_and_a_missing_test_set_is_named(tfmd):

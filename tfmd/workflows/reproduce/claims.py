@@ -51,11 +51,6 @@ CLAIMS = [
     _claim("It has a higher recall than LEE MD", *_BIAFFINE, "CONLL, LEE MD"),
     _claim("It has a higher recall than BERT MD", *_BIAFFINE, "CONLL, BERT MD"),
     _claim(
-        "It has a higher recall than BERT MD after two epochs",
-        *_BIAFFINE,
-        "CONLL, BERT MD after two epochs",
-    ),
-    _claim(
         "Its F1 is above that of Stanford's rules",
         "3",
         "CONLL, high_f1",

@@ -75,7 +75,14 @@ def _unknown_word(name: str, paper: str, part: str) -> Row:
     return Row(name, "singleton_gum", paper, part=f"unknown_words.{part}")
 
 
-_TWO_EPOCHS = "max_epochs=2", "batch_words=500", "learning_rate=0.00005", "lexical_dropout_rate=0.1"
+# A few epochs, which is what a CPU allows, need larger steps and less dropout than the paper's.
+_BERT = (
+    "max_epochs=4",
+    "batch_words=500",
+    "learning_rate=0.00005",
+    "lexical_dropout_rate=0.1",
+    "bfloat16=true",
+)
 _CLARK = "Clark and Manning, own"
 CLARK_ONWARD = "Clark and Manning (neural) trained onward"
 
@@ -86,15 +93,15 @@ TABLES = {
             "CONLL, LEE MD", "lee_conll", "97.3 / 28.4 / 44.0", settings=("max_epochs=8",), seeds=3
         ),
         _recall("CONLL, BIAFFINE MD", "biaffine_conll", "97.5 / 28.5 / 44.1", seeds=3),
-        _recall("CONLL, BERT MD", "bert_conll", "97.3 / 28.4 / 44.0", seeds=2),
-        _recall("CONLL, BERT MD after two epochs", "bert_conll", settings=_TWO_EPOCHS),
+        _recall("CONLL, BERT MD", "bert_conll", "97.3 / 28.4 / 44.0", settings=_BERT, seeds=2),
         Row("CRAC, Lee et al. (2018)", "coref_gum", "95.4 / 34.4 / 50.6", seeds=3),
         _recall("CRAC, LEE MD", "lee_crac", "96.9 / 35.0 / 51.4", singletons=False),
         _recall("CRAC, BIAFFINE MD", "biaffine_crac", "97.2 / 35.0 / 51.5", singletons=False),
-        _recall("CRAC, BERT MD", "bert_crac", "96.2 / 34.7 / 51.0", singletons=False),
+        _recall(
+            "CRAC, BERT MD", "bert_crac", "96.2 / 34.7 / 51.0", settings=_BERT, singletons=False
+        ),
         _recall("GUM, LEE MD", "lee_gum", singletons=False),
         _recall("GUM, BIAFFINE MD", "biaffine_gum", singletons=False),
-        _recall("GUM, BERT MD after two epochs", "bert_gum", singletons=False),
     ],
     "3": [
         Row("CONLL, the rules of Lee et al. (2013)", "rules_conll", "89.5 / 40.4 / 55.7"),
@@ -109,8 +116,8 @@ TABLES = {
         _f1("GUM, high_f1", "biaffine_gum"),
         _recall("GUM, LEE MD, high_recall", "lee_gum"),
         _f1("GUM, LEE MD, high_f1", "lee_gum"),
-        _recall("GUM, BERT MD, high_recall", "bert_gum"),
-        _f1("GUM, BERT MD, high_f1", "bert_gum"),
+        _recall("CRAC, BERT MD, high_recall", "bert_crac", settings=_BERT),
+        _f1("CRAC, BERT MD, high_f1", "bert_crac", settings=_BERT),
     ],
     "4": [
         _recall("CONLL, LEE MD", "lee_conll", "4 / 6.8", timed=True),
