@@ -1,6 +1,6 @@
 """A detector's size and speed, as in the paper's Table 4."""
 
-import time
+import timeit
 
 from tfmd.detection.candidates import find_mentions
 from tfmd.detection.decoding import Selection
@@ -8,6 +8,8 @@ from tfmd.document import Document
 from tfmd.runtime.contextual import contextual_vectors
 from tfmd.runtime.scoring import load_network, network_runner
 from tfmd.runtime.stored import StoredModel
+
+_PASSES = 3  # whatever else the machine does only slows a pass, so the fastest counts
 
 
 def size_and_speed(model: StoredModel, documents: list[Document]) -> dict[str, float]:
@@ -18,9 +20,10 @@ def size_and_speed(model: StoredModel, documents: list[Document]) -> dict[str, f
     selection = Selection.choose(description.settings, "high_recall")
     vectors(documents)
     list(find_mentions(runner, documents[:1], selection))  # traces the function
-    began = time.perf_counter()
-    list(find_mentions(runner, documents, selection))
+    passes = timeit.repeat(
+        lambda: list(find_mentions(runner, documents, selection)), number=1, repeat=_PASSES
+    )
     return {
-        "documents_per_second": len(documents) / (time.perf_counter() - began),
+        "documents_per_second": len(documents) / min(passes),
         "parameters": sum(w.shape.num_elements() for w in network.named_weights().values()),
     }

@@ -83,6 +83,7 @@ _BERT = (
     "lexical_dropout_rate=0.1",
     "bfloat16=true",
 )
+_ONE_EPOCH = ("max_epochs=1",)  # enough for size and speed
 _CLARK = "Clark and Manning, own"
 CLARK_ONWARD = "Clark and Manning (neural) trained onward"
 
@@ -120,12 +121,14 @@ TABLES = {
         _f1("CRAC, BERT MD, high_f1", "bert_crac", settings=_BERT),
     ],
     "4": [
-        _recall("CONLL, LEE MD", "lee_conll", "4 / 6.8", timed=True),
-        _recall("CONLL, BIAFFINE MD", "biaffine_conll", "3.4 / 8.3", timed=True),
-        _recall("CONLL, BERT MD", "bert_conll", "110 / 3.3", timed=True),
-        _recall("CRAC, LEE MD", "lee_crac", "4 / 5.5", timed=True),
-        _recall("CRAC, BIAFFINE MD", "biaffine_crac", "3.4 / 6.7", timed=True),
-        _recall("CRAC, BERT MD", "bert_crac", "110 / 4.3", timed=True),
+        _recall("CONLL, LEE MD", "lee_conll", "4 / 6.8", settings=_ONE_EPOCH, timed=True),
+        _recall(
+            "CONLL, BIAFFINE MD", "biaffine_conll", "3.4 / 8.3", settings=_ONE_EPOCH, timed=True
+        ),
+        _recall("CONLL, BERT MD", "bert_conll", "110 / 3.3", settings=_BERT, timed=True),
+        _recall("CRAC, LEE MD", "lee_crac", "4 / 5.5", settings=_ONE_EPOCH, timed=True),
+        _recall("CRAC, BIAFFINE MD", "biaffine_crac", "3.4 / 6.7", settings=_ONE_EPOCH, timed=True),
+        _recall("CRAC, BERT MD", "bert_crac", "110 / 4.3", settings=_BERT, timed=True),
     ],
     "5": [
         *_end_to_end("ontogum", "gum"),
