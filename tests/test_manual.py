@@ -191,7 +191,7 @@ def test_every_result_is_shown_and_every_exported_name_is_in_the_reference():
     shown = {
         m[2] for page in PAGES.values() for m in DOCS["MADE"].finditer(page.read_text("utf-8"))
     }
-    results = set(ROOT.glob("results/*.toml")) - {DOCS["WITHOUT_FILES"]}
+    results = ROOT.glob("results/*.toml")
     shown = {name for name in shown if not name.startswith("reproduce:")}
     assert shown == {"docstrings", *(f"results/{path.name}" for path in results)}
     assert set(package.__all__) <= set(DOCS["PUBLIC"]["tfmd"].split())
