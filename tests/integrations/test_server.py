@@ -247,6 +247,8 @@ def test_someone_with_only_the_docs_can_give_the_token_and_make_a_call(tab):
         click(".modal-ux button.authorize")
         click(".modal-ux button", "Close")
         click(".opblock-summary-control", "/v1/mentions")
+        # The button is drawn before the example, and does nothing until that is there.
+        until(lambda: tab.value("one('.opblock textarea')?.value ?? ''"), 60)
         click("button.execute")
         answer = until(lambda: "".join(tab.texts(".live-responses-table .highlight-code")), 60)
         assert '"text": "her bicycle"' in answer
