@@ -10,7 +10,7 @@ import pytest
 from conftest import ROOT
 
 from tfmd.metrics.significance import Estimate
-from tfmd.workflows.reproduce.cells import verdict
+from tfmd.workflows.reproduce.cells import cells_of, verdict
 from tfmd.workflows.reproduce.claims import CLAIMS
 from tfmd.workflows.reproduce.reproduction import Reproduction
 from tfmd.workflows.reproduce.row_files import read_run
@@ -68,3 +68,17 @@ def test_a_papers_figure_is_reached_by_the_figure_that_is_shown():
     claim = next(claim for claim in CLAIMS if claim.row.paper.endswith("78.2"))
     scores = [Estimate(value, (0.7, 0.8), 0.0) for value in (0.7819, 0.78199)]
     assert [verdict(claim, score) for score in scores] == ["Not reached", "Reached"]
+
+
+def test_a_claim_says_when_a_row_lacks_some_of_its_seeds_or_all():
+    claim = CLAIMS[0]
+    stored = Reproduction(ROWS, make=False).table("2")
+
+    def shown(seeds):
+        results = {claim.row: stored[claim.row], claim.against: stored[claim.against][:seeds]}
+        cells = cells_of("claims", results)[0]
+        return cells["Seeds"], cells["Held"]
+
+    assert shown(3) == ("3, 3", "Yes")
+    assert shown(2) == ("3, 2 of 3", "Yes, so far")
+    assert shown(0) == ("3, not run", "Not tested")

@@ -14,7 +14,6 @@ Results = dict[Row, list[Run]]
 """Each row, with a run for each of its seeds that has been made."""
 Cells = dict[str, str]
 """By the column's title. The first is the row's name."""
-NOT_RUN = "not run"
 _RESOLVER_TABLES = "5", "5-full", "haagsma-2", "haagsma-3"
 
 
@@ -137,7 +136,7 @@ def _papers_gain(row: Row, other: Row | None, measure: str) -> str:
 
 def _seeds(row: Row, runs: list[Run]) -> str:
     if not runs:
-        return NOT_RUN if row.experiment else "quoted"
+        return "not run" if row.experiment else "quoted"
     return str(len(runs)) + f" of {row.seeds}" * (len(runs) < row.seeds)
 
 
