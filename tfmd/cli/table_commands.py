@@ -59,6 +59,9 @@ def reproduce(options: Namespace) -> None:
     for name, report in reports.items():
         sources = f"{name}: {report['corpus']}; {report['embeddings']}; {report['trained_on']}"
         print(printable(sources))
+    partners = (runs[0].report.get("averaged_with") for runs in results.values() if runs)
+    for named in dict.fromkeys(filter(None, partners)):
+        print(printable(f"Averaged with {named}"))
 
 
 def _edges(interval: tuple[float, float]) -> str:
