@@ -94,7 +94,8 @@ def stored_cells(name: str) -> list[Cells]:
 def stored_table(name: str) -> str:
     rows = stored_cells(name)
     text = "\n".join(_markdown(list(rows[0]), [list(row.values()) for row in rows]))
-    return re.sub(r"\w+=[^\s|]+|\w+_\w+", r"`\g<0>`", re.sub(r"(?<=[ (])-(?=\d)", "−", text))
+    settings_and_names = r"\w+=\[.*?\]|\w+=[^\s|]+|\w+_\w+"
+    return re.sub(settings_and_names, r"`\g<0>`", re.sub(r"(?<=[ (])-(?=\d)", "−", text))
 
 
 def _cell(value: Any) -> str:

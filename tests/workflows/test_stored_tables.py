@@ -34,6 +34,12 @@ def test_the_command_prints_the_manuals_table(table, tfmd):
         assert ours.split() == re.sub("[|`]", "", manuals).replace("−", "-").split()
 
 
+def test_the_embeddings_of_averaged_models_are_named(tfmd):
+    sources = tfmd("reproduce", 6, "--stored", "--results", ROWS).out.split("Ours:")[1]
+    assert "roberta-base" in sources
+    assert "all-MiniLM-L12-v2, fine-tuned" in sources
+
+
 def test_every_file_is_of_a_row_with_todays_settings():
     stored = Reproduction(ROWS, make=False)
     shown = [run for table in TABLES for runs in stored.table(table).values() for run in runs]

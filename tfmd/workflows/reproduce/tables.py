@@ -42,8 +42,9 @@ def _by_label(experiment: str, **papers: str) -> list[Row]:
     return [_f1(label, experiment, p, part=f"labels.{label}") for label, p in papers.items()]
 
 
-def _averaged(name: str, experiment: str, partner: str) -> Row:
-    return _f1(name, experiment, overrides=(f"averaged_with=[logs/{experiment}_{partner}]",))
+def _averaged(name: str, experiment: str, *partners: str) -> Row:
+    folders = ", ".join(f"logs/{partner}" for partner in partners)
+    return _f1(name, experiment, overrides=(f"averaged_with=[{folders}]",))
 
 
 def _filters(experiment: str, against: str, papers: str = "") -> list[Row]:
@@ -159,9 +160,19 @@ TABLES = {
             "biaffine_genia81",
             overrides=("test_path=data/genia.test.iob2",),
         ),
-        _averaged("With categories, two models", "biaffine_genia81", "joined"),
+        _averaged("With categories, two models", "biaffine_genia81", "biaffine_genia81_joined"),
+        _averaged(
+            "With categories, three models",
+            "biaffine_genia81",
+            "biaffine_genia81_joined",
+            "minilm12_genia81",
+        ),
         _f1("Boundaries (section 5.3)", "biaffine_genia81_boundary", "80.0 / 82.3 / 81.1"),
-        _averaged("Boundaries, two models", "biaffine_genia81_boundary", "roberta"),
+        _averaged(
+            "Boundaries, two models",
+            "biaffine_genia81_boundary",
+            "biaffine_genia81_boundary_roberta",
+        ),
         Row("Zheng et al. (2019)", paper="F1 74.7"),
         Row("Sohrab and Miwa (2018)", paper="F1 77.1"),
     ],
@@ -175,7 +186,7 @@ TABLES = {
     ),
     "8": [
         _f1("With categories", "biaffine_genia90", "78.0 / 79.1 / 78.6"),
-        _averaged("With categories, two models", "biaffine_genia90", "joined"),
+        _averaged("With categories, two models", "biaffine_genia90", "biaffine_genia90_joined"),
         Row("Ju et al. (2018)", paper="71.3 / 78.5 / 74.7"),
         Row("Lin et al. (2019)", paper="73.9 / 75.8 / 74.8"),
         Row("Straková et al. (2019)", paper="F1 78.3"),
